@@ -1,0 +1,1 @@
+"""Hydra groups and studies, installed as `sweeps.conf`."""

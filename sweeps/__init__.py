@@ -1,0 +1,1 @@
+"""Experiments: compose → plan → run → journal → MLflow and report."""
