@@ -1,0 +1,85 @@
+"""The columns of the summary as people read them, in the terminal and on the page."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from sweeps.report.labels import (
+    MISSING,
+    bounded_text,
+    interval_text,
+    number_text,
+    percent_text,
+    seconds_text,
+)
+
+
+class Column(NamedTuple):
+    """A heading, the text of a summary row under it, and what that means."""
+
+    heading: str
+    cell: Callable[[Any], str]
+    meaning: str = ""
+
+
+def _among(count: int, total: int) -> str:
+    return f"{count}/{total}" if total else MISSING
+
+
+def columns(summary: pd.DataFrame) -> dict[str, Column]:
+    """Return the columns that have something to say about this summary, in reading order."""
+    certifies, stopped = summary["certified"].any(), summary["stopped_by_budget"].any()
+    baseline = next(iter(summary["baseline"].dropna()), None) if "baseline" in summary else None
+    offered = {
+        "guarantee": Column(
+            "guarantee", lambda r: MISSING if pd.isna(r.guarantee) else r.guarantee
+        ),
+        "failed": summary["failed"].any() and Column("failed", lambda r: str(r.failed)),
+        "certified": Column("certified", lambda r: _among(r.certified, r.finished)),
+        "pulls": certifies
+        and Column(
+            "median pulls",
+            lambda r: bounded_text(r.pulls_median, r.pulls_median_at_least),
+            "≥ marks a lower bound: too many runs met their budget to tell more." * bool(stopped),
+        ),
+        "pulls_interval": certifies
+        and Column(
+            "95% interval", lambda r: interval_text(r.pulls_median_low, r.pulls_median_high)
+        ),
+        "speedup": certifies
+        and baseline
+        and Column(
+            "speed-up",
+            lambda r: bounded_text(r.speedup, r.speedup_at_least, r.speedup_at_most),
+            f"Speed-up: the median over seeds of the pulls of {baseline} divided by this row's.",
+        ),
+        "speedup_interval": certifies
+        and baseline
+        and Column("95% interval", lambda r: interval_text(r.speedup_low, r.speedup_high)),
+        "errors": certifies
+        and Column(
+            "error rate",
+            lambda r: percent_text(r.error_rate),
+            "Error rate: wrong certificates among all finished runs, which is what δ bounds.",
+        ),
+        "errors_interval": certifies
+        and Column(
+            "95% interval",
+            lambda r: interval_text(r.error_rate_low, r.error_rate_high, percent_text),
+        ),
+        "at_budget": stopped
+        and Column(
+            "wrong at budget",
+            lambda r: _among(r.wrong_at_budget, r.stopped_by_budget),
+            "Wrong at budget: wrong answers among the runs that their budget stopped.",
+        ),
+        "refuted": summary["share_epsilon_refuted"].gt(0).any()
+        and Column("ε refuted", lambda r: percent_text(r.share_epsilon_refuted)),
+        "regret": Column("mean regret", lambda r: number_text(r.regret_mean)),
+        "regret_interval": Column(
+            "95% interval", lambda r: interval_text(r.regret_low, r.regret_high)
+        ),
+        "time": Column("time a pull", lambda r: seconds_text(r.seconds_per_pull)),
+    }
+    return {name: column for name, column in offered.items() if isinstance(column, Column)}
