@@ -1,0 +1,199 @@
+"""Edge lists: CSV, TSV, SNAP, KONECT and Gephi."""
+
+import re
+from itertools import combinations
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from grub.errors import InputError
+from grub.graph import Graph
+from grub.io import names
+from grub.io.files import quoted
+from grub.io.table import Table
+
+_ADD_HEADER = "put a header such as 'source,target' or 'source,target,weight' in the first row"
+
+
+def parse_edge_list(text: str, weight: str | bool) -> tuple[Graph, np.ndarray]:
+    """Return the graph, and the row in which each node first appears."""
+    table = Table.parse(text)
+    header: list[str] | None = None
+    if len(table):
+        header, table = _split_header(table.from_header(_names_both_ends))
+    if not len(table):
+        raise InputError("the file lists no edges")
+    if header is None:
+        header = _implied_header(table, weight)
+    table = table.body(len(header))
+    ends = _end_columns(header)
+    others = [at for at in range(len(header)) if at not in ends]
+    found = names.find_weight(
+        [header[at] for at in others], lambda at: table.is_numeric(others[at]), weight
+    )
+    nodes, positions = _encode(table.labels(*ends))
+    _check_labels(table, ends, header, nodes, positions)
+    weights = None if found is None else _weights(table, others[found])
+    # Nodes are numbered as they appear, so the running maximum rises at each new one.
+    first = np.searchsorted(np.maximum.accumulate(positions), np.arange(len(nodes)))
+    return Graph(nodes, positions[::2], positions[1::2], weights), table.rows[first // 2]
+
+
+def _names_both_ends(row: list[str]) -> bool:
+    return bool(names.matching(row, names.SOURCE) and names.matching(row, names.TARGET))
+
+
+def _pairs(header: list[str]) -> list[tuple[int, int]]:
+    """Return the columns with names such as `id_1` and `id_2`, or `drug_a` and `drug_b`."""
+    keys = [names.key(name) for name in header[:20]]
+    return [
+        (i, j)
+        for (i, a), (j, b) in combinations(enumerate(keys), 2)
+        if a[:-1] == b[:-1] and {a[-1:], b[-1:]} in map(set, ["12", "ab", "ij", "uv"])
+    ]
+
+
+def _split_header(table: Table) -> tuple[list[str] | None, Table]:
+    """Return the columns' names, if the file gives them, and the rows below."""
+    first, rest = table.row(0), table[1:]
+    if _names_both_ends(first):
+        return first, rest
+    for comment in reversed(table.comments):
+        if len(words := re.split(r"\s*[,;\t]\s*|\s+", comment.lstrip("#% \t"))) == len(first) and (
+            _names_both_ends(words) or _pairs(words) or names.matching(words[2:], *names.WEIGHT)
+        ):
+            return words, table
+    if len(first) < 2:
+        raise table.error(
+            0,
+            f"{quoted(first[0])} is not two labels; remove it, or {_ADD_HEADER}",
+        )
+    if all(names.is_name(cell) for cell in first if cell):
+        if any(rest.is_numeric(at) for at in range(2, min(len(first), 20))):
+            return first, rest
+        below = pc.unique(rest.columns(0, 1)).to_pylist()
+        if (
+            below
+            and any(
+                all(map(names.is_number, pc.unique(rest.columns(at)).to_pylist())) for at in (0, 1)
+            )
+            and not set(first) & set(below)
+        ):
+            return first, rest
+        if not set(first[:2]) & set(below):
+            alike = all(names.resembles(label, below) for label in first[:2])
+            if _pairs(first) and not alike and (below or len(first[0]) > 1):
+                return first, rest
+            if below and not alike:
+                raise table.error(
+                    0, f"{quoted(' | '.join(first))} may be a header or an edge; {_ADD_HEADER}"
+                )
+    if first[0].startswith(("#", "%")):
+        raise table.error(
+            0,
+            f"{quoted(' | '.join(first))} may be a comment or an edge; put a space after the "
+            f"{first[0][0]}, or {_ADD_HEADER}",
+        )
+    return None, table
+
+
+def _implied_header(table: Table, weight: str | bool) -> list[str]:
+    """Name the columns of a file that has no header, where there is one way to read them."""
+    first = table.row(0)
+    konect = re.match(r"% *(sym|asym|bip) +\w+$", table.comments[0]) if table.comments else None
+    if konect and konect[1] == "bip":
+        raise InputError(
+            "this KONECT graph is bipartite, so one number names two nodes; give the two sides "
+            f"different labels, remove the line {quoted(konect[0])}, and {_ADD_HEADER}"
+        )
+    width = int(table.widths.max()) if konect or weight is False else len(first)
+    header = ["source", "target", "weight", *["time"] * (width - 3)][:width]
+    if konect or weight is False:
+        return header
+    if width > 3:
+        raise table.error(
+            0, f"{quoted(' | '.join(first))} has {width} cells and no column names; {_ADD_HEADER}"
+        )
+    if width == 3 and weight is True:
+        third = table.body(3).numbers([2], ["the weight"])[:, 0]
+        dates = third.min() >= 1e7 or (third.min() >= 1900 and third.max() <= 2100)
+        counter = len(third) >= 10 and (np.diff(third) == 1).all()
+        if (dates or counter) and (third.min() >= 1e9 or (third == third.round()).all()):
+            raise table.error(
+                0,
+                f"the third column ({quoted(first[2])}) looks like {'times' if dates else 'ids'}; "
+                "put the header 'source,target,time' above it to ignore it, or "
+                "'source,target,weight' to use it",
+            )
+    return header
+
+
+def _end_columns(header: list[str]) -> tuple[int, int]:
+    source = names.find(header, "source", "source", names.SOURCE)
+    target = names.find(header, "target", "target", names.TARGET)
+    if source is not None and target is not None:
+        return source, target
+    if len(pairs := _pairs(header)) == 1 and not header[0] == "" == header[-1]:
+        return pairs[0]
+    left = list(range(len(header)))
+    for pattern in ("|".join([*names.WEIGHT, *names.MEAN, names.DISTANCE]), names.BOOKKEEPING):
+        taken = names.matching(header, pattern)
+        left = [at for at in left if at not in taken]
+        if len(left) == 2:
+            return left[0], left[1]
+    raise InputError(
+        f"the header {quoted(' | '.join(header))} does not say which columns are an edge's two "
+        "ends; name them 'source' and 'target'"
+    )
+
+
+def _encode(labels: pa.Array) -> tuple[list[str], np.ndarray]:
+    """Return the distinct labels in order of appearance, and each cell's position among them."""
+    encoded = labels.dictionary_encode()
+    nodes, positions = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+    if pc.all(pc.string_is_ascii(encoded.dictionary)).as_py():
+        return nodes, positions
+    same = pa.array(map(names.identity, nodes)).dictionary_encode().indices.to_numpy()
+    return [nodes[at] for at in np.unique(same, return_index=True)[1]], same[positions]
+
+
+def _check_labels(
+    table: Table, ends: tuple[int, int], header: list[str], nodes: list[str], positions: np.ndarray
+) -> None:
+    """Refuse the rows that would add arms which the file's author never meant."""
+    sources, targets = positions[::2], positions[1::2]
+    distinct = pa.array(nodes)
+
+    def fits(pattern: str) -> np.ndarray:
+        return np.asarray(pc.match_substring_regex(distinct, f"^({pattern})$"))
+
+    def refuse(at: int, problem: str) -> None:
+        raise table.error(at, f"{quoted(' | '.join(table.row(at)))} {problem}")
+
+    if _names_both_ends([header[at] for at in ends]):
+        source, target = (fits(f"(?i)\ufeff?{re.escape(header[at])}") for at in ends)
+        for at in np.flatnonzero(source[sources] & target[targets])[:1]:
+            refuse(at, "repeats the header; remove the row")
+    whole, pointed = fits(r"\d+"), fits(r"\d+\.0")
+    for one, other in ((sources, targets), (targets, sources)):
+        if whole[one].all() and pointed[other].all():
+            refuse(0, "writes its two ends differently, as does every row; write 12.0 as 12")
+    worded = np.flatnonzero(~whole[sources] | ~whole[targets])
+    if len(worded) == 1 and len(table) > 3 and not whole[[sources[worded], targets[worded]]].any():
+        refuse(worded[0], "has words where every other row has two numbers; remove the row")
+    if len(table) > 10 and table.widths[0] == 2 and whole[positions[:2]].all():
+        stated = [nodes[at] for at in positions[:2]]
+        if stated[1] == str(len(table) - 1) and stated[0] == str(len(np.unique(positions[2:]))):
+            refuse(0, "looks like the numbers of nodes and edges; remove it, or move it down")
+
+
+def _weights(table: Table, column: int) -> np.ndarray:
+    weights = table.numbers([column], ["the weight"])[:, 0]
+    for at in np.flatnonzero(weights < 0)[:1]:
+        raise table.error(
+            at,
+            f"the weight {table.row(at)[column]} is negative; weights are similarities, "
+            "so remove such edges or rescale them",
+        )
+    return weights

@@ -1,0 +1,215 @@
+"""Delimited text as rows of text cells that remember their row numbers."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from grub.io.files import BadRow, quoted
+from grub.io.names import NUMBER, is_number
+
+TOP_ROWS = 50  # a header is looked for this far down
+
+# `#python` may be a label, so a mark with text right after it is judged by `Table.body`.
+_COMMENT = r"[ \t]*(?:[#%]+(?:[ \t].*)?|```\w*|sep=.)"
+_ROWS = pa.large_list(pa.large_string())
+
+
+@dataclass(frozen=True)
+class Table:
+    """The rows of a file that are neither blank nor comments.
+
+    Attributes:
+        cells: Every cell of the file, trimmed, followed by one empty cell.
+        starts: Where each row begins in `cells`.
+        widths: Each row's length, up to its last filled cell.
+        rows: Each row's number in the file, from 1.
+        comments: The comment lines above the first row.
+    """
+
+    cells: pa.Array
+    starts: np.ndarray
+    widths: np.ndarray
+    rows: np.ndarray
+    comments: list[str]
+
+    @classmethod
+    def parse(cls, text: str) -> Table:
+        comments = []
+        for line in (match[0] for match in re.finditer(".+", text)):
+            if re.fullmatch(_COMMENT, line):
+                comments.append(line.strip())
+            elif line.strip():
+                break
+        if any(mark in text for mark in ("#", "%", "```", "sep=")):
+            text = re.sub(f"(?m)^{_COMMENT}$", "", text)
+        lists = _split(text, _separator(text))
+        cells = pc.utf8_trim_whitespace(lists.flatten())
+        offsets = lists.offsets.to_numpy()
+        # For each row, the last filled cell before its end; a blank row gets an earlier row's.
+        filled = np.append(-1, np.flatnonzero(pc.binary_length(cells).to_numpy()))
+        widths = filled[np.searchsorted(filled, offsets[1:]) - 1] + 1 - offsets[:-1]
+        cells = pa.concat_arrays([cells, pa.array([""], cells.type)])
+        kept = np.flatnonzero(widths > 0)
+        return cls(cells, offsets[kept], widths[kept], kept + 1, comments)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, chosen: slice | np.ndarray) -> Table:
+        return replace(
+            self, starts=self.starts[chosen], widths=self.widths[chosen], rows=self.rows[chosen]
+        )
+
+    def row(self, at: int) -> list[str]:
+        return self.cells.slice(self.starts[at], self.widths[at]).to_pylist()
+
+    def error(self, at: int, problem: str) -> BadRow:
+        return BadRow(self.rows[at], problem)
+
+    def columns(self, *columns: int) -> pa.Array:
+        """Return the cells of these columns, row after row. A short row gives empty cells."""
+        chosen = np.array(columns)
+        inside = chosen < self.widths[:, None]
+        return self.cells.take(np.where(inside, self.starts[:, None] + chosen, self._empty).ravel())
+
+    @property
+    def _empty(self) -> int:
+        return len(self.cells) - 1
+
+    def from_header(self, is_header: Callable[[list[str]], bool]) -> Table:
+        """Drop the titles, and comments such as `#made today`, that stand above the table."""
+        top = self[:TOP_ROWS]
+        usual = Counter(top.widths[::-1].tolist()).most_common(1)[0][0]
+        marked = top._marked()
+        for at in range(len(top)):
+            if is_header(top.row(at)):
+                width = top.widths[at]
+                titles = [
+                    marked[above]
+                    or sum(map(bool, top.row(above))) < width
+                    or top.widths[above] > width
+                    for above in range(at)
+                ]
+                if all(titles) or top.rows[at] > top.rows[at - 1] + 1:
+                    return self[at:]
+                raise top.error(
+                    at, "this looks like a header, with data above it; make it the first row"
+                )
+        return self[int(np.argmin(marked & (top.widths != usual))) :]
+
+    def _marked(self) -> np.ndarray:
+        first = self.columns(0)
+        return np.asarray(pc.or_(pc.starts_with(first, "#"), pc.starts_with(first, "%")))
+
+    def body(self, width: int) -> Table:
+        """Return the data rows of a table that is `width` cells wide, and refuse wider ones."""
+        odd = np.flatnonzero(self.widths != width)
+        kept = np.ones(len(self), dtype=bool)
+        kept[odd[self[odd]._marked() & (self.widths[odd] == 1)]] = False
+        for at in odd[self.widths[odd] > width][:1]:
+            raise self.error(
+                at,
+                f"{quoted(' | '.join(self.row(at)))} has {self.widths[at]} cells where the table "
+                f"has {width}; remove any title or note, write numbers like 1234.5, and put a "
+                "label that holds the separator in quotes",
+            )
+        return self if kept.all() else self[kept]
+
+    def is_numeric(self, column: int) -> bool:
+        """Whether at least half of a column's filled cells are numbers."""
+        cells = self.columns(column)
+        filled = cells.filter(pc.not_equal(cells, ""))[:1000].to_pylist()
+        return 2 * sum(map(is_number, filled)) >= len(filled) > 0
+
+    def labels(self, *columns: int) -> pa.Array:
+        """Return these columns as labels, row after row."""
+        cells = self.columns(*columns)
+        if (empty := pc.index(cells, "").as_py()) >= 0:
+            at, column = divmod(empty, len(columns))
+            raise self.error(
+                at,
+                f"{quoted(' | '.join(self.row(at)))} has no label in column "
+                f"{columns[column] + 1}; fill it in or remove the row",
+            )
+        return cells
+
+    def numbers(self, columns: Sequence[int], names: Sequence[str]) -> np.ndarray:
+        """Return these columns as a matrix of finite numbers. Errors call them by `names`."""
+        cells = self.columns(*columns)
+
+        def refuse(bad: np.ndarray, problem: str) -> None:
+            for cell in np.flatnonzero(bad)[:1]:
+                at, column = divmod(int(cell), len(columns))
+                value = cells[cell].as_py()
+                shown = quoted(value) if value else "empty"
+                raise self.error(at, f"{names[column]} is {shown}, {problem}")
+
+        def fits(pattern: str) -> np.ndarray:
+            return np.asarray(pc.match_substring_regex(cells, f"^({pattern})$"))
+
+        not_a_number = "not a finite number; write one like 1234.5, or remove the row"
+        try:
+            values = cells.cast(pa.float64()).to_numpy()
+        except pa.ArrowInvalid:
+            refuse(~fits(NUMBER), not_a_number)
+            commas = fits(".*,.*")
+            if fits(r".*\..*").any() or not (commas & ~fits(r"[+-]?[1-9]\d{0,2},\d{3}")).any():
+                refuse(commas, "whose comma may mark decimals or thousands; write it like 1234.5")
+            values = pc.replace_substring(cells, ",", ".").cast(pa.float64()).to_numpy()
+        refuse(~np.isfinite(values), not_a_number)
+        return values.reshape(len(self), len(columns))
+
+
+def _separator(text: str) -> str:
+    """Return the separator that cuts the most of the first lines into equally many cells."""
+    lines = [match[0] for match in islice(re.finditer(r".*\S.*", text), 4 * TOP_ROWS)]
+    lines = [line for line in lines if line[0] not in "#%"] or lines
+    if all(re.fullmatch(r"[\d\s.eE+-]*", line) for line in lines):
+        return " "  # numbers, perhaps with both spaces and tabs between them
+    lines = [re.sub(r'"[^"]*"', "_", line) for line in lines]
+
+    def agreeing(separator: str) -> int:
+        counts = Counter(line.count(separator) for line in lines if separator in line)
+        return max(counts.values(), default=0)
+
+    best = max("\t;,|", key=agreeing)
+    if best == "," and all(re.fullmatch(r"[^,\s]+( +[^,\s]+)+ +\d+(,\d+)?\s*", x) for x in lines):
+        return " "  # the commas are decimal ones
+    present = sum(best in line for line in lines)
+    return (
+        best if 2 * present >= len(lines) or (best in lines[-1] and " " not in lines[-1]) else " "
+    )
+
+
+def _split(text: str, separator: str) -> pa.Array:
+    """Return a list of cells for each row. A space as the separator means any run of blanks."""
+    if '"' in text:
+        return pa.concat_arrays([pa.array([], _ROWS), *_split_quoted(text, separator)])
+    lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
+    if separator == " ":
+        return pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
+    return pc.split_pattern(lines, separator)
+
+
+def _split_quoted(text: str, separator: str) -> Iterator[pa.Array]:
+    if separator == " ":
+        text = re.sub("(?m)^ +", "", text.replace("\t", " "))
+    text = re.sub(f'" +(?={re.escape(separator)}|\n)', '"', text) if separator != " " else text
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    try:
+        while batch := list(islice(reader, 500)):
+            yield pa.array(batch, _ROWS)
+    except csv.Error as error:
+        raise BadRow(
+            reader.line_num, f"a quotation mark here or above is not paired ({error}); correct it"
+        ) from None
