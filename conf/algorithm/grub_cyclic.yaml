@@ -1,0 +1,2 @@
+# GRUB, pulling components and their arms in turn.
+name: grub_cyclic

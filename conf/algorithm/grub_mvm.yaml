@@ -1,0 +1,2 @@
+# GRUB, pulling the arm of the largest marginal variance.
+name: grub_mvm

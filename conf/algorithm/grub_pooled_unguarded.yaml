@@ -1,0 +1,3 @@
+# grub_pooled, trusting epsilon blindly.
+name: grub_pooled_unguarded
+guard: false

@@ -1,0 +1,2 @@
+# GRUB, pulling a random active arm.
+name: grub_random

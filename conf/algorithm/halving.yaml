@@ -1,0 +1,2 @@
+# Sequential halving within a fixed budget, without the graph.
+name: halving

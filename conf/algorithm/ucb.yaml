@@ -1,0 +1,2 @@
+# GRUB without the graph.
+name: ucb

@@ -1,0 +1,17 @@
+# Well-knit clusters that weak edges join into one component. Scales to millions of arms.
+name: communities
+clusters: 10
+size: 100               # arms in each
+degree: 10              # edges at each arm, less repeats
+bridges: 3              # weak edges from each cluster
+bridge_weight: 0.001
+
+means_kind: smooth      # smooth, or constant in each cluster
+gap: 0.5                # from the best arm to the runner-up
+energy: null            # of smooth means; null derives it from the gap
+spread: 0.4             # from the best cluster's level to the worst one's
+top: 1.0                # the best mean
+smoothing: 100          # steps of diffusion behind smooth means
+
+redraw: means           # what changes with the seed: all, means or none
+seed: 0                 # draws whatever does not

@@ -1,0 +1,12 @@
+# Characters of Les Misérables who appear together: 77, weighted.
+name: les_miserables
+
+means_kind: smooth      # smooth, or constant in each cluster
+gap: 0.5                # from the best arm to the runner-up
+energy: null            # of smooth means; null derives it from the gap
+spread: 0.4             # from the best cluster's level to the worst one's
+top: 1.0                # the best mean
+smoothing: 30           # steps of diffusion behind smooth means
+
+redraw: means           # what changes with the seed: all, means or none
+seed: 0                 # draws whatever does not

@@ -1,0 +1,1 @@
+description: No axes of its own; the command line gives them.
