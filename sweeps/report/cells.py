@@ -23,6 +23,13 @@ class Column(NamedTuple):
     meaning: str = ""
 
 
+_GUARANTEE = Column(
+    "guarantee",
+    lambda r: MISSING if pd.isna(r.guarantee) else r.guarantee,
+    "Proved: the stopping rule has a proof under the sampling used, given a valid σ and ε.",
+)
+
+
 def _among(count: int, total: int) -> str:
     return f"{count}/{total}" if total else MISSING
 
@@ -32,9 +39,7 @@ def columns(summary: pd.DataFrame) -> dict[str, Column]:
     certifies, stopped = summary["certified"].any(), summary["stopped_by_budget"].any()
     baseline = next(iter(summary["baseline"].dropna()), None) if "baseline" in summary else None
     offered = {
-        "guarantee": Column(
-            "guarantee", lambda r: MISSING if pd.isna(r.guarantee) else r.guarantee
-        ),
+        "guarantee": _GUARANTEE,
         "failed": summary["failed"].any() and Column("failed", lambda r: str(r.failed)),
         "certified": Column("certified", lambda r: _among(r.certified, r.finished)),
         "pulls": certifies
@@ -83,3 +88,42 @@ def columns(summary: pd.DataFrame) -> dict[str, Column]:
         "time": Column("time a pull", lambda r: seconds_text(r.seconds_per_pull)),
     }
     return {name: column for name, column in offered.items() if isinstance(column, Column)}
+
+
+_INSTANCE_HEADINGS = {
+    "n_arms": "arms",
+    "n_edges": "edges",
+    "n_components": "components",
+    "energy": "energy",
+    "energy_seen": "energy seen",
+    "epsilon_told": "ε told",
+    "rho_used": "ρ",
+    "edges_kept": "share of edges kept",
+    "eta": "η",
+    "resistance_diameter": "resistance diameter",
+    "influence_min": "least influence",
+    "n_competitive": "competitive arms",
+    "n_noncompetitive": "other arms",
+    "sufficient_pulls": "Theorem 1",
+    "necessary_pulls": "Theorem 2",
+    "limit_pulls": "limit",
+    "limit_pulls_no_graph": "limit, no graph",
+}
+
+
+def instance_columns(summary: pd.DataFrame) -> dict[str, Column]:
+    """Return the columns on the instance and its theory that have a value."""
+
+    def median(name: str, heading: str) -> Column:
+        return Column(heading, lambda row: number_text(getattr(row, name)))
+
+    shown = {"guarantee": _GUARANTEE._replace(meaning="Figures are medians over seeds.")}
+    if summary["share_epsilon_too_small"].gt(0).any():
+        shown["too_small"] = Column(
+            "ε too small",
+            lambda r: percent_text(r.share_epsilon_too_small),
+            "ε too small: the share of runs told an ε below the true energy on the graph that they "
+            "saw. No proof covers those runs.",
+        )
+    known = {name: text for name, text in _INSTANCE_HEADINGS.items() if summary[name].notna().any()}
+    return shown | {name: median(name, heading) for name, heading in known.items()}

@@ -10,7 +10,6 @@ from sweeps.report.labels import config_text, describe, describe_rows, telling_k
 from sweeps.report.summary import summary_keys
 
 NO_EPSILON = "unknown"
-_ALWAYS_NAMED = ("algorithm._target_", "algorithm.epsilon")
 
 
 @dataclass(frozen=True)
@@ -61,10 +60,12 @@ class Design:
 
     def methods(self, without: Sequence[str] = ()) -> pd.Series:
         """Return each row's algorithm, with the options that tell it from others of its name."""
-        options = [k for k in self.varying if k not in self.settings and k not in without]
+        options = [k for k in self.text if k.startswith("algorithm.") and k not in without]
         names = self.text["algorithm"].copy()
-        for _, rows in self.text.groupby("algorithm"):
-            keys = [k for k in options if rows[k].nunique() > 1 or k in _ALWAYS_NAMED]
+        for name, rows in self.text.groupby("algorithm"):
+            # A plug-in has no name but its target.
+            named = ["algorithm.epsilon", "algorithm._target_" * name.startswith("custom")]
+            keys = [k for k in options if rows[k].nunique() > 1 or k in named]
             names.loc[rows.index] = describe_rows(rows[["algorithm", *keys]])
         return names.str.replace("_target_=", "")
 
@@ -74,6 +75,17 @@ class Design:
         telling = telling_keys(text)
         names = describe_rows(text[[k for k in text if k in telling or k == "instance"]])
         return pd.Series(names, index=text.index, dtype=object).replace("", "default")
+
+    def outline(self, methods: pd.Series | None = None) -> pd.DataFrame:
+        """Return the `section` and `name` of each row that has a method, in reading order.
+
+        Methods stand under their setting, or the settings under the only method.
+        """
+        methods = self.methods() if methods is None else methods
+        settings = self.setting_names()[methods.index]
+        sections, names = (settings, methods) if methods.nunique() > 1 else (methods, settings)
+        outline = pd.DataFrame({"section": sections, "name": names})
+        return outline.iloc[pd.factorize(sections)[0].argsort(kind="stable")]
 
     def panels(self, axes: Sequence[str] = (), rows: pd.DataFrame | None = None) -> list[Panel]:
         """Split rows until those of a panel differ only in their method and along `axes`."""

@@ -23,6 +23,7 @@ MEDIANS = tuple(
     if kind in (pa.int64(), pa.float64()) and name not in ("seed", "pulls", "gap")
 )
 CURVE_POINTS = 50
+HISTORY_COLUMNS = ["status", "pulls", "history_pulls", "history_active"]
 _FIRST_STATISTIC = "guarantee"
 
 
@@ -76,7 +77,7 @@ def active_arms(trials: pd.DataFrame, points: int) -> tuple[np.ndarray, np.ndarr
     A certified trial keeps its last count. The grid ends where the first trial met its budget,
     since nothing is known of that trial later on.
     """
-    trials = trials[["status", "pulls", "history_pulls", "history_active"]]
+    trials = trials[HISTORY_COLUMNS]
     trials = trials[~_is(trials["status"], "failed") & trials["history_pulls"].notna().to_numpy()]
     at, active = (
         pa.array(trials[name], RESULTS[name]) for name in ("history_pulls", "history_active")

@@ -35,22 +35,24 @@ def print_summary(summary: pd.DataFrame, console: Console) -> None:
     if summary.empty:
         console.print("No trial has finished.")
         return
-    design = Design(summary)
-    methods, settings = design.methods(), design.setting_names()
-    sections, names = (settings, methods) if methods.nunique() > 1 else (methods, settings)
-    order = pd.factorize(sections)[0].argsort(kind="stable")[:MAX_ROWS]
-    rows = list(summary.iloc[order].itertuples())
+    outline = Design(summary).outline().head(MAX_ROWS)
+    sections, names = outline["section"], outline["name"]
+    rows = list(summary.loc[outline.index].itertuples())
     offered = columns(summary)
     cells = {name: [column.cell(row) for row in rows] for name, column in offered.items()}
     widths = {
         name: max(map(len, cells[name] + column.heading.split()))
         for name, column in offered.items()
     }
-    longest = max(map(cell_len, names.iloc[order]))
+    longest = max(map(cell_len, names))
     least_room = min(longest, _NAME_WIDTH)
     # Regret is the result of a configuration that never certifies.
     never = (summary["certified"] == 0) & (summary["finished"] > 0)
-    wishes = ("regret", "regret_interval")[: int(never.any()) + int(never.all())] + _WISHES
+    wishes = list(_WISHES)
+    if never.any():
+        wishes.insert(2, "regret")
+    if never.all():
+        wishes.insert(3, "regret_interval")
     shown = {name for name in _ESSENTIAL if name in widths}
     room = console.width - sum(widths[name] + _GAP for name in shown)
     for name in dict.fromkeys(wishes):
