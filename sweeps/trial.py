@@ -3,21 +3,20 @@
 `prepare` and `check` run on the driver, `run_trial` on a worker.
 """
 
-import inspect
 import json
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from grub import registry
 from grub.algorithm import Algorithm, GraphSize
-from grub.errors import InputError, unknown_choice
+from grub.errors import unknown_choice
 from grub.graph import Graph
 from grub.settings import Settings
 from grub.simulation import Simulation, check_noise, simulate
-from sweeps.instances import datasets, keys, meter, sources, theory_columns
+from sweeps.instances import datasets, keys, meter, sources
 from sweeps.instances.catalog import Instance, Recipe, graph_bytes, recipe
 from sweeps.instances.view import Lens
 
@@ -34,6 +33,7 @@ ALGORITHMS = (
 
 _BUILT_TO_CHECK_EDGES = 1_000_000  # a larger generated graph is checked by its keys alone
 _BUILDING_COPIES = 3  # of a graph's bytes, while it is made
+_THEORY_MATRICES = 16  # of arms × arms numbers
 _METERED_ARMS = 100  # fewer take too little memory to see in resident pages
 _PICTURE_ARMS = 600
 _PICTURE_EDGES = 5_000
@@ -66,7 +66,10 @@ def check(config: Config) -> int:
     seen = lens.largest(size)
     needed = registry.footprint(player.algorithm, seen, settings, **player.options)
     if keys.flag("theory", config["theory"]):
-        needed = max(needed, theory_columns.footprint(seen))
+        from grub.theory import check_size
+
+        check_size(size.arms)
+        needed = max(needed, _THEORY_MATRICES * 8 * size.arms**2)
     needed = max(needed, lens.footprint(size))
     return needed + _BUILDING_COPIES * graph_bytes(seen.arms, seen.edges)
 
@@ -76,7 +79,7 @@ def run_trial(config: Config, seed: int) -> dict[str, Any]:
     algorithm = json.dumps(config["algorithm"])
     instance = recipe(config["instance"]).build(seed)
     view = Lens.of(config).look(instance, seed)
-    settings = _settings(config, view.epsilon)
+    settings = _settings({**config, "delta": config["delta"] - view.failure_chance}, view.epsilon)
     if "_target_" not in config["algorithm"]:
         _warm_up(algorithm, view.epsilon is None)
     run, costs = _play(
@@ -115,13 +118,20 @@ def run_trial(config: Config, seed: int) -> dict[str, Any]:
         "epsilon_told": view.epsilon,
         "edges_kept": view.edges_kept,
         "eta": view.eta,
-        **theory_columns.columns(view, instance.means, settings if config["theory"] else None),
+        **(_theory(view.graph, instance.means, settings) if config["theory"] else {}),
     }
 
 
 def _settings(config: Config, epsilon: float | None) -> Settings:
     given = {key: config[key] for key in ("sigma", "delta", "zeta", "rho", "budget")}
     return Settings(epsilon=epsilon, **given)
+
+
+def _theory(graph: Graph, means: np.ndarray, settings: Settings) -> dict[str, Any]:
+    from grub.theory import theory_columns
+
+    given = {key: value for key, value in vars(settings).items() if key != "budget"}
+    return theory_columns(graph, means, **given)
 
 
 @lru_cache(maxsize=4096)
@@ -141,32 +151,21 @@ def _player(spec: str) -> _Player:
     if "_target_" in options:
         return _plug_in(options)
     if name == "unlucky_sampler":
-        from grub.pooled.adversary import DropsUnlucky
-
-        return _accepted(_Player(DropsUnlucky, options))
+        return _plug_in(options | {"_target_": "grub.pooled.adversary.DropsUnlucky"})
     if name not in ALGORITHMS:
         raise unknown_choice("algorithm", name, ALGORITHMS)
     return _Player(name.removesuffix("_unguarded"), options)
 
 
 def _plug_in(options: dict[str, Any]) -> _Player:
-    target = sources.plug_in("algorithm", options.pop("_target_"))
+    target = options.pop("_target_")
     if keys.flag("algorithm.sampling_rule", options.pop("sampling_rule", False)):
         from grub.published import with_rule
 
-        return _Player(with_rule(target, **options), {})
-    return _accepted(_Player(target, options))
-
-
-def _accepted(player: _Player) -> _Player:
-    try:
-        inspect.signature(player.algorithm).bind(None, None, None, **player.options)  # type: ignore[arg-type]
-    except TypeError as error:
-        raise InputError(
-            f"an algorithm is called with (graph, settings, rng, **options): {error}; "
-            "a sampling rule needs algorithm=custom_rule"
-        ) from None
-    return player
+        rule = sources.plug_in("algorithm", target, ["view"], options)
+        return _Player(with_rule(partial(rule, **options)), {})
+    factory = sources.plug_in("algorithm", target, ["graph", "settings", "rng"], options)
+    return _Player(factory, options)
 
 
 @lru_cache(maxsize=4096)

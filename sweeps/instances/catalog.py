@@ -1,6 +1,5 @@
 """From an instance's keys and a seed to a graph with true means, remembered by the process."""
 
-import inspect
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
@@ -153,9 +152,5 @@ def _recipe(text: str, stamps: tuple[Any, ...]) -> Recipe:
 def _plug_in(spec: dict[str, Any], redraw: str) -> sources.PlugIn:
     if redraw == "means":
         raise InputError("a plug-in draws graph and means together: instance.redraw is all or none")
-    make = sources.plug_in("instance", spec.pop("_target_"))
-    try:
-        inspect.signature(make).bind(None, **spec)
-    except TypeError as error:
-        raise InputError(f"instance._target_ is called as make(rng, **keys): {error}") from None
-    return sources.PlugIn(make, spec)
+    target = spec.pop("_target_")
+    return sources.PlugIn(sources.plug_in("instance", target, ["rng"], spec), spec)

@@ -1,5 +1,6 @@
 """Graphs that are read and not generated. A class's fields are its keys in conf/instance."""
 
+import inspect
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -102,16 +103,21 @@ class PlugIn:
         return Draft.of(graph, graph.vector(made[1]))
 
 
-def plug_in(group: str, target: Any) -> Callable[..., Any]:
-    """Import the function or class that a group's `_target_` names."""
+def plug_in(
+    group: str, target: Any, arguments: list[str], options: Mapping[str, Any]
+) -> Callable[..., Any]:
+    """Import what a group's `_target_` names, and check that it takes these arguments."""
     if not isinstance(target, str):
         raise InputError(f"{group}._target_ must name a function or class, such as my_file.name")
     try:
         found = resolve_name(target)
     except (ImportError, AttributeError, ValueError) as error:
         raise InputError(f"cannot import {group}._target_ {target!r}: {error}") from error
-    if not callable(found):
-        raise InputError(f"{group}._target_ {target!r} is not a function or class")
+    try:
+        inspect.signature(found).bind(*arguments, **options)
+    except (TypeError, ValueError) as error:
+        call = ", ".join([*arguments, *(f"{key}=..." for key in options)])
+        raise InputError(f"cannot call {group}._target_ as {target}({call}): {error}") from None
     return found
 
 

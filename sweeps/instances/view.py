@@ -21,7 +21,7 @@ _WANTED_EPSILON = "a number of at least 0, unknown, or null"
 class View(NamedTuple):
     """The graph and ε that a learner gets, and the true energy on that graph.
 
-    The last three describe the sparsifier, if there is one.
+    The rest describes the sparsifier, if there is one. Its `failure_chance` comes out of δ.
     """
 
     graph: Graph
@@ -29,6 +29,7 @@ class View(NamedTuple):
     energy: float
     edges_kept: float | None = None
     eta: float | None = None
+    failure_chance: float = 0.0
     seconds: float = 0.0
 
 
@@ -86,21 +87,18 @@ class Lens:
 
         made = cache.shared(graph, f"sparsifier-{self.sparsify!r}", self._sparsified)
         sparse = Graph(graph.nodes, made["sources"], made["targets"], made["weights"])
-        eta, seconds = made["figures"].tolist()
-        return View(
-            sparse,
-            None if epsilon is None else (1 + eta) * epsilon,
-            sparse.energy(instance.means),
-            sparse.n_edges / graph.n_edges if graph.n_edges else 1.0,
-            eta,
-            seconds,
-        )
+        widening, *figures = made["figures"].tolist()
+        told = None if epsilon is None else widening * epsilon
+        return View(sparse, told, sparse.energy(instance.means), *figures)
 
     def _sparsified(self, graph: Graph) -> cache.Arrays:
         from grub.sparsify import sparsify
 
         with meter.stopwatch() as watch:
             made = sparsify(graph, self.sparsify, seed=0)
-            figures = np.array([made.eta, watch.seconds()])
+            seconds = watch.seconds()
+        figures = np.array(
+            [made.epsilon_factor, made.edges_kept, made.eta, made.failure_chance, seconds]
+        )
         sources, targets, weights = made.graph.edges()
         return {"sources": sources, "targets": targets, "weights": weights, "figures": figures}
