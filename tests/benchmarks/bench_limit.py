@@ -1,0 +1,50 @@
+"""The limit on pulls for each frozen instance, beside rough reference values, and its time."""
+
+import json
+import time
+from pathlib import Path
+
+import networkx as nx
+
+from grub.io import read_problem
+from grub.theory import limit
+
+SUITE = {  # without the graph, and with it
+    "pendant_101": (101, 10),
+    "cliques_501": (6_100, 250),
+    "ba_clusters_501": (6_100, 320),
+    "sbm2_500": (3_300, 530),
+    "github_500": (2_900, 700),
+    "path_500": (13_000, 1_700),
+    "star_201": (4_900, 4_900),
+    "unrelated_300": (4_500, 4_500),
+}
+
+
+def read_instance(folder):
+    graph, means = read_problem(folder / "edges.csv", folder / "means.csv")
+    stated = json.loads((folder / "instance.json").read_text())
+    return graph, means, {key: stated[key] for key in ("sigma", "delta", "zeta", "epsilon")}
+
+
+def main():
+    suite = Path(__file__).parents[3] / "shared" / "suite"
+    if not suite.is_dir():
+        print("skipped: needs the instances in ../shared/suite")
+        return
+    limit(nx.path_graph(3), [0, 1, 2], epsilon=2.0)  # compile
+    print("Targets: within 10% of the reference, in at most 30 s.")
+    row = "{:<16}{:>10}{:>11}{:>12}{:>11}{:>22}{:>9}".format
+    print(row("instance", "no graph", "reference", "with graph", "reference", "T* between", "s"))
+    for name, (free, held) in SUITE.items():
+        graph, means, settings = read_instance(suite / name)
+        started = time.perf_counter()
+        without = limit(graph, means, **settings | {"epsilon": None})
+        within = limit(graph, means, **settings)
+        seconds = f"{time.perf_counter() - started:.2f}"
+        figures = (f"{pulls:,.0f}" for pulls in (without.pulls, free, within.pulls, held))
+        print(row(name, *figures, f"{within.t_star:.5g} and {within.t_star_upper:.5g}", seconds))
+
+
+if __name__ == "__main__":
+    main()
