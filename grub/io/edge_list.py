@@ -11,7 +11,7 @@ from grub.errors import InputError
 from grub.graph import Graph
 from grub.io import names
 from grub.io.files import quoted
-from grub.io.table import Table
+from grub.io.table import Table, fits
 
 _ADD_HEADER = "put a header such as 'source,target' or 'source,target,weight' in the first row"
 
@@ -56,46 +56,43 @@ def _pairs(header: list[str]) -> list[tuple[int, int]]:
 
 def _split_header(table: Table) -> tuple[list[str] | None, Table]:
     """Return the columns' names, if the file gives them, and the rows below."""
-    first, rest = table.row(0), table[1:]
+    first = table.row(0)
     if _names_both_ends(first):
-        return first, rest
-    for comment in reversed(table.comments):
-        if len(words := re.split(r"\s*[,;\t]\s*|\s+", comment.lstrip("#% \t"))) == len(first) and (
-            _names_both_ends(words) or _pairs(words) or names.matching(words[2:], *names.WEIGHT)
-        ):
-            return words, table
+        return first, table[1:]
     if len(first) < 2:
-        raise table.error(
-            0,
-            f"{quoted(first[0])} is not two labels; remove it, or {_ADD_HEADER}",
-        )
-    if all(names.is_name(cell) for cell in first if cell):
-        if any(rest.is_numeric(at) for at in range(2, min(len(first), 20))):
-            return first, rest
-        below = pc.unique(rest.columns(0, 1)).to_pylist()
-        if (
-            below
-            and any(
-                all(map(names.is_number, pc.unique(rest.columns(at)).to_pylist())) for at in (0, 1)
-            )
-            and not set(first) & set(below)
-        ):
-            return first, rest
-        if not set(first[:2]) & set(below):
-            alike = all(names.resembles(label, below) for label in first[:2])
-            if _pairs(first) and not alike and (below or len(first[0]) > 1):
-                return first, rest
-            if below and not alike:
-                raise table.error(
-                    0, f"{quoted(' | '.join(first))} may be a header or an edge; {_ADD_HEADER}"
-                )
+        raise table.refusal(0, f"is not two labels; remove it, or {_ADD_HEADER}")
+    if _starts_with_header(table):
+        return first, table[1:]
     if first[0].startswith(("#", "%")):
-        raise table.error(
-            0,
-            f"{quoted(' | '.join(first))} may be a comment or an edge; put a space after the "
-            f"{first[0][0]}, or {_ADD_HEADER}",
-        )
+        fix = f"put a space after the {first[0][0]}, or {_ADD_HEADER}"
+        raise table.refusal(0, f"may be a comment or an edge; {fix}")
+    for comment in reversed(table.comments):
+        words = re.split(r"\s*[,;\t]\s*|\s+", comment.lstrip("#% \t"))
+        named = _names_both_ends(words) or _pairs(words) or names.matching(words[2:], *names.WEIGHT)
+        if named and len(words) == len(first):
+            return words, table
     return None, table
+
+
+def _starts_with_header(table: Table) -> bool:
+    """Judge a first row whose words are not the usual ones, by how it differs from the rest."""
+    first, rest = table.row(0), table[1:]
+    counting = first == ["0", "1", "2"][: len(first)]  # what pandas calls unnamed columns
+    if not counting and not all(names.is_name(cell) for cell in first if cell):
+        return False
+    if not counting and any(rest.is_numeric(at) for at in range(2, min(len(first), 20))):
+        return True
+    columns = [pc.unique(rest.columns(at)) for at in (0, 1)]
+    below = pa.concat_arrays(columns).to_pylist()
+    if set(first[:2]) & set(below) or all(names.resembles(label, below) for label in first[:2]):
+        return False
+    if _pairs(first) and len(names.matching(first, names.PAIRED)) == 2:
+        return True
+    if not below:
+        return False
+    if not counting and any(fits(column, names.NUMBER).all() for column in columns):
+        return True
+    raise table.refusal(0, f"may be a header or an edge; {_ADD_HEADER}")
 
 
 def _implied_header(table: Table, weight: str | bool) -> list[str]:
@@ -112,9 +109,7 @@ def _implied_header(table: Table, weight: str | bool) -> list[str]:
     if konect or weight is False:
         return header
     if width > 3:
-        raise table.error(
-            0, f"{quoted(' | '.join(first))} has {width} cells and no column names; {_ADD_HEADER}"
-        )
+        raise table.refusal(0, f"has {width} cells and no column names; {_ADD_HEADER}")
     if width == 3 and weight is True:
         third = table.body(3).numbers([2], ["the weight"])[:, 0]
         dates = third.min() >= 1e7 or (third.min() >= 1900 and third.max() <= 2100)
@@ -134,7 +129,7 @@ def _end_columns(header: list[str]) -> tuple[int, int]:
     target = names.find(header, "target", "target", names.TARGET)
     if source is not None and target is not None:
         return source, target
-    if len(pairs := _pairs(header)) == 1 and not header[0] == "" == header[-1]:
+    if len(pairs := _pairs(header)) == 1:
         return pairs[0]
     left = list(range(len(header)))
     for pattern in ("|".join([*names.WEIGHT, *names.MEAN, names.DISTANCE]), names.BOOKKEEPING):
@@ -163,29 +158,30 @@ def _check_labels(
 ) -> None:
     """Refuse the rows that would add arms which the file's author never meant."""
     sources, targets = positions[::2], positions[1::2]
-    distinct = pa.array(nodes)
-
-    def fits(pattern: str) -> np.ndarray:
-        return np.asarray(pc.match_substring_regex(distinct, f"^({pattern})$"))
-
-    def refuse(at: int, problem: str) -> None:
-        raise table.error(at, f"{quoted(' | '.join(table.row(at)))} {problem}")
-
+    labels = pa.array(nodes)
     if _names_both_ends([header[at] for at in ends]):
-        source, target = (fits(f"(?i)\ufeff?{re.escape(header[at])}") for at in ends)
+        source, target = (fits(labels, f"(?i)\ufeff?{re.escape(header[at])}") for at in ends)
         for at in np.flatnonzero(source[sources] & target[targets])[:1]:
-            refuse(at, "repeats the header; remove the row")
-    whole, pointed = fits(r"\d+"), fits(r"\d+\.0")
+            raise table.refusal(at, "repeats the header; remove the row")
+    whole, floating = fits(labels, r"\d+"), fits(labels, r"\d+\.0+|[\d.]+[eE]\+\d+")
     for one, other in ((sources, targets), (targets, sources)):
-        if whole[one].all() and pointed[other].all():
-            refuse(0, "writes its two ends differently, as does every row; write 12.0 as 12")
+        if whole[one].all() and floating[other].all():
+            raise table.refusal(
+                0, "writes its two ends differently; write labels like 12, not 12.0"
+            )
     worded = np.flatnonzero(~whole[sources] | ~whole[targets])
-    if len(worded) == 1 and len(table) > 3 and not whole[[sources[worded], targets[worded]]].any():
-        refuse(worded[0], "has words where every other row has two numbers; remove the row")
-    if len(table) > 10 and table.widths[0] == 2 and whole[positions[:2]].all():
-        stated = [nodes[at] for at in positions[:2]]
-        if stated[1] == str(len(table) - 1) and stated[0] == str(len(np.unique(positions[2:]))):
-            refuse(0, "looks like the numbers of nodes and edges; remove it, or move it down")
+    if len(table) > 3 and 0 < len(worded) < len(table) / 2:
+        at = worded[0]
+        if (whole | fits(labels, names.MISSING)).all():
+            raise table.refusal(at, "has a missing value among numbered nodes; remove the row")
+        if len(worded) == 1 and not whole[sources[at]] and not whole[targets[at]]:
+            raise table.refusal(at, "has words where every other row has numbers; remove the row")
+    if len(table) > 10 and nodes[targets[0]] == str(len(table) - 1):
+        n_nodes = np.count_nonzero(np.bincount(positions[2:]))
+        if nodes[sources[0]] == str(n_nodes):
+            raise table.refusal(
+                0, "looks like counts of nodes and edges; remove it or move it down"
+            )
 
 
 def _weights(table: Table, column: int) -> np.ndarray:

@@ -199,6 +199,11 @@ def parse_pajek(text: str, weight: str | bool) -> Graph:
             raise BadRow(row, f"{quoted(word)} is not a vertex; they run from 1 to {len(labels)}")
         return int(word) - 1
 
+    def weighted(word: str) -> dict[str, float]:
+        if "," in word or not names.is_number(word):
+            raise BadRow(row, f"the weight is {quoted(word)}; write a number like 1234.5")
+        return {"weight": float(word)}
+
     for row, line in enumerate(text.split("\n"), start=1):
         words = [word.strip('"') for word in re.findall(r'"[^"]*"|\S+', line)]
         if not words or words[0].startswith("%"):
@@ -214,13 +219,13 @@ def parse_pajek(text: str, weight: str | bool) -> Graph:
         elif section == "*vertices":
             labels[position(words[0])] = words[:2][-1]
         elif section in ("*edges", "*arcs") and len(words) > 1:
-            data = {"weight": words[2]} if len(words) > 2 and words[2] not in ("c", "l") else {}
+            data = weighted(words[2]) if len(words) > 2 and words[2] not in ("c", "l") else {}
             edges.append((position(words[0]), position(words[1]), data))
         elif section in ("*edgeslist", "*arcslist"):
             edges += [(position(words[0]), position(word), {}) for word in words[1:]]
         elif section == "*matrix" and matrix_row < len(words) == len(labels):
             edges += [
-                (matrix_row, at, {"weight": word})
+                (matrix_row, at, weighted(word))
                 for at, word in enumerate(words)
                 if not re.fullmatch(r"0(\.0*)?", word)
             ]

@@ -40,7 +40,7 @@ def read_graph(path: FilePath, *, weight: str | bool = True) -> Graph:
 
 def read_graph_with_rows(path: FilePath, weight: str | bool) -> tuple[Graph, np.ndarray | None]:
     """Return the graph and, for an edge list, the row in which each node first appears."""
-    from grub.io.edge_list import parse_edge_list
+    from grub.io.edge_list import parse_edge_list  # here, so that `import grub` skips pyarrow
 
     with naming(path):
         kind, text = extension(path), ""

@@ -80,7 +80,10 @@ def _labels_and_values(features: Any) -> tuple[Sequence[Hashable], np.ndarray]:
         features = read_features(features)
     if hasattr(features, "iloc") and features.ndim == 2:
         arm, columns = feature_columns([str(name) for name in features.columns])
-        labels = (features.index if arm is None else features.iloc[:, arm]).tolist()
+        unlabelled = features.index.name is None and features.index.dtype.kind == "i"
+        labels = (
+            features.iloc[:, arm] if unlabelled and arm is not None else features.index
+        ).tolist()
         features = features.iloc[:, columns]
     try:
         values = np.asarray(features, dtype=float)

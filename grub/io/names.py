@@ -11,6 +11,10 @@ from grub.io.files import quoted
 _END = "(node|vertex|arm|n)?(id|name|label|index)?"
 SOURCE = f"(source|src|from){_END}|(node|id)(from|source)"
 TARGET = f"(target|tgt|trg|dst|dest|destination|to){_END}|(node|id)(to|target)"
+PAIRED = (
+    "(id|node|vertex|arm|name|item|user|gene|protein|drug|compound|mol|molecule|sample|col|column)"
+    "(id)?[12abijuv](id)?"
+)
 WEIGHT = (
     "(edge|link)?weights?",
     ".*(similarity|tanimoto|jaccard).*|w|wt|sim|strength|affinity|correlation|cosine",
@@ -30,10 +34,11 @@ ARM = (
 )
 MEAN = ("(true)?means?|mu", "(mean|expected)?rewards?", "value")
 REWARD = ("rewards?", "measurement|value|result|outcome|response")
-DESCRIPTION = "|unnamed0|index|name|label|.*smiles|inchi(key)?|notes?|comments?|description"
+DESCRIPTION = "|unnamed0|index|name|label|.*smiles|inchi(key)?|(note|comment|remark)s?|description"
 
 NUMBER = r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?"
-_FAILED_NUMBER = r"(?i)|[+-]?(nan|inf|infinity)|n/?a|n\.?d\.?|null|none|#.*[!?A]|(.*\W)?\d[\d\W]*"
+MISSING = r"(?i:[+-]?(nan|inf|infinity)|n/a|#n/a|#\S+[!?])"  # `NA` may well be a label
+_FAILED_NUMBER = rf"(?i)|{MISSING}|na|n\.?d\.?|null|none|[\d\W]+|(.*\W)?\d*[.,]\d+\W*"
 
 
 def key(name: object) -> str:
@@ -98,7 +103,7 @@ def is_number(cell: str) -> bool:
 def is_name(cell: str) -> bool:
     """Whether a cell could name a column, being neither a number nor a failed attempt at one.
 
-    >>> [is_name(cell) for cell in ["pIC50", "0.5", "NaN", "about 5", "#DIV/0!", ""]]
+    >>> [is_name(cell) for cell in ["pIC50", "0.5", "NaN", "about 5.1", "#DIV/0!", ""]]
     [True, False, False, False, False, False]
     """
     return not is_number(cell) and re.fullmatch(_FAILED_NUMBER, cell) is None

@@ -76,36 +76,42 @@ class Table:
     def error(self, at: int, problem: str) -> BadRow:
         return BadRow(self.rows[at], problem)
 
+    def refusal(self, at: int, problem: str) -> BadRow:
+        """Return an error that starts by quoting the row."""
+        return self.error(at, f"{quoted(' | '.join(self.row(at)))} {problem}")
+
     def columns(self, *columns: int) -> pa.Array:
         """Return the cells of these columns, row after row. A short row gives empty cells."""
         chosen = np.array(columns)
-        inside = chosen < self.widths[:, None]
-        return self.cells.take(np.where(inside, self.starts[:, None] + chosen, self._empty).ravel())
-
-    @property
-    def _empty(self) -> int:
-        return len(self.cells) - 1
+        cells = self.starts[:, None] + chosen
+        cells[chosen >= self.widths[:, None]] = len(self.cells) - 1
+        return self.cells.take(cells.ravel())
 
     def from_header(self, is_header: Callable[[list[str]], bool]) -> Table:
         """Drop the titles, and comments such as `#made today`, that stand above the table."""
         top = self[:TOP_ROWS]
-        usual = Counter(top.widths[::-1].tolist()).most_common(1)[0][0]
         marked = top._marked()
+        apart = np.append(np.diff(top.rows) > 1, False)  # a blank row follows
         for at in range(len(top)):
-            if is_header(top.row(at)):
-                width = top.widths[at]
-                titles = [
-                    marked[above]
-                    or sum(map(bool, top.row(above))) < width
-                    or top.widths[above] > width
-                    for above in range(at)
-                ]
-                if all(titles) or top.rows[at] > top.rows[at - 1] + 1:
-                    return self[at:]
-                raise top.error(
-                    at, "this looks like a header, with data above it; make it the first row"
-                )
-        return self[int(np.argmin(marked & (top.widths != usual))) :]
+            if not is_header(top.row(at)):
+                continue
+            for above in np.flatnonzero(~marked[:at]):
+                cells = [cell for cell in top.row(above) if cell]
+                like_data = len(cells) == top.widths[at] and not apart[at - 1]
+                if like_data or (len(cells) > 1 and all(map(is_number, cells))):
+                    raise top.refusal(at, "looks like the header; remove the rows above it")
+            return self[at:]
+        usual = Counter(top.widths[::-1].tolist()).most_common(1)[0][0]
+        titles = (top.widths != usual) & (marked | (apart & (top.widths == 1)))
+        return self[int(np.argmin(titles)) :]
+
+    def with_header_first(self, is_header: Callable[[list[str]], bool]) -> Table:
+        """Move the header to the top from among the data, if there is one."""
+        numeric = fits(self.columns(0, 1), NUMBER).reshape(-1, 2).any(axis=1)
+        for at in np.flatnonzero(~numeric):
+            if is_header(self.row(at)):
+                return self[np.r_[at, :at, at + 1 : len(self)]]
+        return self
 
     def _marked(self) -> np.ndarray:
         first = self.columns(0)
@@ -117,11 +123,10 @@ class Table:
         kept = np.ones(len(self), dtype=bool)
         kept[odd[self[odd]._marked() & (self.widths[odd] == 1)]] = False
         for at in odd[self.widths[odd] > width][:1]:
-            raise self.error(
+            raise self.refusal(
                 at,
-                f"{quoted(' | '.join(self.row(at)))} has {self.widths[at]} cells where the table "
-                f"has {width}; remove any title or note, write numbers like 1234.5, and put a "
-                "label that holds the separator in quotes",
+                f"has {self.widths[at]} cells where the table has {width}; remove any title or "
+                "note, write numbers like 1234.5, and quote a label that holds the separator",
             )
         return self if kept.all() else self[kept]
 
@@ -136,10 +141,8 @@ class Table:
         cells = self.columns(*columns)
         if (empty := pc.index(cells, "").as_py()) >= 0:
             at, column = divmod(empty, len(columns))
-            raise self.error(
-                at,
-                f"{quoted(' | '.join(self.row(at)))} has no label in column "
-                f"{columns[column] + 1}; fill it in or remove the row",
+            raise self.refusal(
+                at, f"has no label in column {columns[column] + 1}; fill it in or remove the row"
             )
         return cells
 
@@ -154,20 +157,25 @@ class Table:
                 shown = quoted(value) if value else "empty"
                 raise self.error(at, f"{names[column]} is {shown}, {problem}")
 
-        def fits(pattern: str) -> np.ndarray:
-            return np.asarray(pc.match_substring_regex(cells, f"^({pattern})$"))
-
         not_a_number = "not a finite number; write one like 1234.5, or remove the row"
         try:
             values = cells.cast(pa.float64()).to_numpy()
         except pa.ArrowInvalid:
-            refuse(~fits(NUMBER), not_a_number)
-            commas = fits(".*,.*")
-            if fits(r".*\..*").any() or not (commas & ~fits(r"[+-]?[1-9]\d{0,2},\d{3}")).any():
+            refuse(~fits(cells, NUMBER), not_a_number)
+            commas = fits(cells, ".*,.*")
+            if (
+                fits(cells, r".*\..*").any()
+                or not (commas & ~fits(cells, r"[+-]?[1-9]\d{0,2},\d{3}")).any()
+            ):
                 refuse(commas, "whose comma may mark decimals or thousands; write it like 1234.5")
             values = pc.replace_substring(cells, ",", ".").cast(pa.float64()).to_numpy()
         refuse(~np.isfinite(values), not_a_number)
         return values.reshape(len(self), len(columns))
+
+
+def fits(cells: pa.Array, pattern: str) -> np.ndarray:
+    """Return whether each cell, as a whole, matches a regular expression."""
+    return np.asarray(pc.match_substring_regex(cells, f"^({pattern})$"))
 
 
 def _separator(text: str) -> str:
@@ -182,13 +190,11 @@ def _separator(text: str) -> str:
         counts = Counter(line.count(separator) for line in lines if separator in line)
         return max(counts.values(), default=0)
 
-    best = max("\t;,|", key=agreeing)
+    best = max("\t;,", key=agreeing)
     if best == "," and all(re.fullmatch(r"[^,\s]+( +[^,\s]+)+ +\d+(,\d+)?\s*", x) for x in lines):
         return " "  # the commas are decimal ones
     present = sum(best in line for line in lines)
-    return (
-        best if 2 * present >= len(lines) or (best in lines[-1] and " " not in lines[-1]) else " "
-    )
+    return best if 2 * present >= len(lines) or " " not in lines[-1].strip() else " "
 
 
 def _split(text: str, separator: str) -> pa.Array:
@@ -204,7 +210,8 @@ def _split(text: str, separator: str) -> pa.Array:
 def _split_quoted(text: str, separator: str) -> Iterator[pa.Array]:
     if separator == " ":
         text = re.sub("(?m)^ +", "", text.replace("\t", " "))
-    text = re.sub(f'" +(?={re.escape(separator)}|\n)', '"', text) if separator != " " else text
+    else:
+        text = re.sub(f'" +(?={separator}|$)', '"', text, flags=re.MULTILINE)
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
     try:
         while batch := list(islice(reader, 500)):

@@ -86,45 +86,51 @@ def read_features(path: FilePath) -> pd.DataFrame:
     """Read a table with a row for each arm: its label, then numbers that describe it."""
     import pandas as pd
 
-    def is_header(row: list[str]) -> bool:
-        return len(row) > 1 and bool(names.matching(row, *names.ARM)) and names.is_name(row[-1])
-
     with naming(path):
-        table = _read_table(path)
-        if len(table):
-            table = table.from_header(is_header)
-        if len(table) < 2 or table.widths[0] < 2:
-            raise InputError("expected a header such as 'node,x1,x2', and a row for each arm")
-        header = table.row(0)
-        if names.matching(header[:1], "", *names.ARM) or any(map(names.is_name, header[1:])):
-            table = table[1:]
-        elif names.resembles(header[0], table[1:].columns(0).to_pylist()):
-            header = ["node", *(f"column {at + 1}" for at in range(1, len(header)))]
-        else:
-            raise table.error(
-                0,
-                f"{quoted(header[0])} may start a header or an arm; add a header 'node,x1,x2,...'",
-            )
+        header, table = _feature_header(_read_table(path))
         table = table.body(len(header))
         arm, columns = feature_columns(header)
         labels = table.labels(arm or 0).to_pylist()
-        if arm is None and all(names.is_number(x) for x in labels) and "." in "".join(labels):
+        if arm is None and all(map(names.is_number, labels)) and "." in "".join(labels):
             raise InputError(
                 f"the first column, {quoted(header[0])}, looks like a feature; "
                 "put the arms' labels in a column named 'node'"
             )
         _check_one_row_each(table, labels, ())
         columns = [at for at in columns if at != (arm or 0)]
-        values = (
-            table.numbers(columns, [f"the feature {quoted(header[at])}" for at in columns])
-            if columns
-            else None
-        )
-        if values is None:
+        if not columns:
             raise InputError("the table has no columns of features")
-        return pd.DataFrame(
-            values, pd.Index(labels, name="arm"), [header[at] for at in columns], copy=True
-        )
+        top = table[:1]
+        for at, cell in zip(columns, top.columns(*columns).to_pylist(), strict=True):
+            if names.is_name(cell) and not table.is_numeric(at):
+                raise top.error(
+                    0,
+                    f"the feature {quoted(header[at])} is {quoted(cell)}; "
+                    "remove the column, or turn it into columns of 0 and 1",
+                )
+        values = table.numbers(columns, [f"the feature {quoted(header[at])}" for at in columns])
+    index = pd.Index(labels, name="arm")
+    return pd.DataFrame(values, index, [header[at] for at in columns], copy=True)
+
+
+def _feature_header(table: Table) -> tuple[list[str], Table]:
+    """Return the columns' names and the rows below them."""
+
+    def is_header(row: list[str]) -> bool:
+        return len(row) > 1 and names.is_name(row[-1]) and bool(names.matching(row, *names.ARM))
+
+    if len(table):
+        table = table.from_header(is_header)
+    if len(table) < 2 or table.widths[0] < 2:
+        raise InputError("expected a header such as 'node,x1,x2', and a row for each arm")
+    first, rest = table.row(0), table[1:]
+    if names.matching(first[:1], "", *names.ARM):
+        return first, rest
+    if any(map(names.is_name, first[1:])) and not any(map(names.is_number, first)):
+        return first, rest
+    if names.resembles(first[0], rest.columns(0).to_pylist()):
+        return ["node", *(f"column {at + 1}" for at in range(1, len(first)))], table
+    raise table.refusal(0, "may be a header or an arm; start with a header such as 'node,x1,x2'")
 
 
 def feature_columns(header: list[str]) -> tuple[int | None, list[int]]:
@@ -161,21 +167,25 @@ def _labelled_numbers(
     table = _read_table(path)
     if not len(table):
         return table, [], []
+    if any(names.identity(cell) in arms for cell in table.row(0)):
+        table = table.with_header_first(is_header)  # sorting a whole file moves its header
     table = table.from_header(is_header)
-    first = table.row(0)
-    header = ["arm", what]
+    first, rest = table.row(0), table[1:]
     if is_header(first) or (
         len(first) > 1
-        and all(names.is_name(cell) for cell in first[1:])
+        and all(map(names.is_name, first[1:]))
         and names.identity(first[0]) not in arms
+        and not names.resembles(first[0], arms or rest.columns(0).to_pylist())
     ):
-        header, table = first, table[1:]
+        header, table = first, rest
     elif len(first) > 2:
-        raise table.error(
+        raise table.refusal(
             0,
-            f"{quoted(' | '.join(first))} has {len(first)} cells and no column names; put a header "
-            f"with 'arm' and '{what}' in the first row, and write numbers like 1234.5",
+            f"has {len(first)} cells and no column names; put a header with 'arm' and '{what}' "
+            "in the first row, and write numbers like 1234.5",
         )
+    else:
+        header = ["arm", what]
     arm = names.find(header, "arms' labels", *names.ARM)
     value = names.find(header, what, *patterns)
     left = [at for at in range(len(header)) if at not in (arm, value)]
