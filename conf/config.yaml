@@ -27,3 +27,10 @@ theory: false       # add the theorems and the limit to the results
 # The sweep. These keys change no trial's result.
 seeds: 20
 out: null           # null is runs/<study>
+workers: null       # trials at once; null is one for each CPU
+time_limit: null    # seconds for one trial, compilation aside
+fail_fast: false    # stop at the first failed trial
+ray_address: null   # auto or host:port attaches to a cluster; null is RAY_ADDRESS, else local
+tracking_uri: null  # null is MLFLOW_TRACKING_URI, else sqlite:///mlflow.db
+experiment: grub-bandits
+tracking_wait: 60   # seconds to keep trying, after the last trial, if MLflow is down
