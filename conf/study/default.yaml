@@ -1,12 +1,14 @@
-description: Every GRUB variant on a clustered and a real graph, and a small wrong-graph and wrong-ε grid.
+description: Every GRUB variant on a clustered and a real graph, then a wrong graph and a wrong ε.
 set: {seeds: 20}
 parts:
   - axes:
-      instance: [clusters, les_miserables]
       algorithm: [grub_pooled, grub_mvm, grub_jvm_n, grub_jvm_o, grub_cyclic, grub_random, ucb]
-  - set: {instance: clusters, graph_error_fraction: 0.5}
+    paired:
+      - - {instance: clusters, instance.energy: 0.01}
+        - {instance: les_miserables}
+  - set: {instance: clusters, instance.energy: 0.01}
     axes:
       algorithm: [grub_pooled, grub_mvm]
       graph_error: [none, rewire, shuffle]
-      epsilon_factor: [0.01, 2.0]
+      epsilon_factor: [0.01, 2.0, 100.0]
 report: {figure: default, baseline: ucb}

@@ -1,0 +1,16 @@
+description: Error rate against δ, with ε exactly the energy, on instances built to break a proof.
+set: {seeds: 1000, epsilon_factor: 1.0}
+parts:
+  - axes:
+      algorithm: [grub_pooled, unlucky_sampler, top_two, grub_cyclic]
+      delta: [0.01, 0.05, 0.3]
+    paired:
+      - - {instance: spike, instance.clusters: 1, instance.size: 5}
+        - {instance: near_ties, instance.clusters: 1, instance.size: 2}
+        - {instance: clusters, instance.clusters: 2, instance.size: 3, instance.top: 0.7,
+           instance.gap: 0.2, instance.spread: 0.2, noise: bernoulli, sigma: 0.5}
+  # No arm is wrong here, but each refuted ε is a false alarm.
+  - set: {instance: equal, algorithm: grub_pooled, zeta: 0.2}
+    axes:
+      delta: [0.01, 0.05, 0.3]
+report: {figure: calibration}

@@ -1,0 +1,6 @@
+description: A star with the best arm at its centre. Pulls grow with the arms, graph or no graph.
+set: {seeds: 20, theory: true, instance: star, instance.redraw: none}
+axes:
+  algorithm: [grub_pooled, grub_mvm, grub_cyclic, ucb]
+  instance.arms: [11, 26, 51, 101, 251, 501]
+report: {figure: graph_b, baseline: ucb}
