@@ -2,10 +2,10 @@
 
 import io
 import json
-import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
+from warnings import catch_warnings, filterwarnings
 
 import matplotlib.style
 import numpy as np
@@ -21,6 +21,7 @@ from sweeps.report.style import RC
 from sweeps.report.subject import Subject
 from sweeps.report.summary import summarize
 
+CAPTIONS = "captions.json"
 CAPTIONS_FORMAT = 1
 
 
@@ -32,6 +33,7 @@ def write_report(
     hints: Mapping[str, Any],
     provenance: Mapping[str, str],
     summary: pd.DataFrame | None = None,
+    warnings: Sequence[str] = (),
 ) -> list[Path]:
     """Write the report of `trials` into `out`, and return the files written.
 
@@ -42,6 +44,7 @@ def write_report(
         hints: A study's `report` section: `figure` (a name or several) and `baseline`.
         provenance: Facts on where the trials came from, shown as they are.
         summary: `summarize(trials, baseline)`, if the caller has it already.
+        warnings: Sentences for the top of the page.
     """
     summary = summarize(trials, hints.get("baseline")) if summary is None else summary
     folder = out / "figures"
@@ -52,16 +55,16 @@ def write_report(
     if hints.get("baseline") and hints["baseline"] not in set(subject.design.text["algorithm"]):
         subject.omissions.append(f"The baseline {hints['baseline']} is not in this sweep.")
     wanted = hints.get("figure") or []
-    studies = [str(name) for name in (wanted if isinstance(wanted, list) else [wanted])]
-    with matplotlib.style.context(["default", RC]), warnings.catch_warnings():
+    studies = list(dict.fromkeys(map(str, wanted if isinstance(wanted, list) else [wanted])))
+    with matplotlib.style.context(["default", RC]), catch_warnings():
         # A character that the font lacks is drawn as a box; the page's tables have the text.
-        warnings.filterwarnings("ignore", message="Glyph .* missing from font")
+        filterwarnings("ignore", message="Glyph .* missing from font")
         exhibits = [_save(plate, folder) for plate in plates(subject, studies)]
     _list_figures(exhibits, folder)
-    page = render(subject, exhibits, title, provenance)
+    page = render(subject, exhibits, title, provenance, warnings)
     (out / "report.html").write_text(page, encoding="utf-8")
     figures = [folder / f"{e.name}.{kind}" for e in exhibits for kind in ("png", "pdf")]
-    return [out / "summary.csv", out / "report.html", *figures, folder / "captions.json"]
+    return [out / "summary.csv", out / "report.html", *figures, folder / CAPTIONS]
 
 
 def spreadsheet_safe(table: pd.DataFrame) -> pd.DataFrame:
@@ -93,7 +96,7 @@ def _save(plate: Plate, folder: Path) -> Exhibit:
 
 def _list_figures(exhibits: list[Exhibit], folder: Path) -> None:
     """Write the captions, and remove the figures that only the previous list had."""
-    index = folder / "captions.json"
+    index = folder / CAPTIONS
     captions = {e.name: {"title": e.title, "caption": e.caption} for e in exhibits}
     try:
         stale = set(json.loads(index.read_bytes())["figures"]) - set(captions)

@@ -132,7 +132,7 @@ def _fill(
             )
             color = "black" if colours.norm(value) > 0.55 else "white"
             axes.text(
-                i, j, figure if written else "≥", ha="center", va="center", color=color, size=7
+                i, j, figure if written else "≥", ha="center", va="center", color=color, size=8
             )
 
 

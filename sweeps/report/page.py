@@ -1,7 +1,7 @@
 """report.html: one file with the tables and figures, which loads nothing else."""
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib import resources
 from typing import Any, NamedTuple
 
@@ -28,7 +28,11 @@ class Exhibit(NamedTuple):
 
 
 def render(
-    subject: Subject, exhibits: list[Exhibit], title: str, provenance: Mapping[str, str]
+    subject: Subject,
+    exhibits: list[Exhibit],
+    title: str,
+    provenance: Mapping[str, str],
+    warnings: Sequence[str],
 ) -> str:
     """Return the page."""
     design, summary = subject.design, subject.design.summary
@@ -56,6 +60,7 @@ def render(
         pixels_per_inch=_PIXELS_PER_INCH,
         failures=errors.value_counts().head(MAX_FAILURES).to_dict(),
         omissions=omissions,
+        warnings=warnings,
         fixed=fixed,
         provenance=provenance,
     )

@@ -130,7 +130,7 @@ def _draw(
 
 @lru_cache(maxsize=4)
 def _layout(arms: int, edges: tuple[tuple[int, int], ...]) -> np.ndarray:
-    """Return places in [-1, 1]². Components are laid out alone and packed in rows, largest first."""
+    """Return places in [-1, 1]². Each component is laid out alone, and they are packed in rows."""
     graph = nx.empty_graph(arms)
     graph.add_edges_from(edges)
     places = np.zeros((arms, 2))

@@ -16,11 +16,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from sweeps.report.labels import number_text
-from sweeps.report.style import FONT_SIZE
+from sweeps.report.style import FONT, FONT_SIZE
 
-LINE = 1.25 * FONT_SIZE / 72  # the height of a line of text
+LINE = 1.2 * FONT_SIZE / 72  # the height of a line of text
 MARGIN = 0.1
-_LEGEND_HANDLE = 0.62  # a legend entry's line and the space around it
+_LEGEND_HANDLE = 0.68  # a legend entry's line and the space around it
 
 
 class Plate(NamedTuple):
@@ -34,7 +34,7 @@ class Plate(NamedTuple):
 
 @cache
 def _character_width(character: str) -> float:
-    font = font_manager.get_font(font_manager.findfont("DejaVu Sans"))
+    font = font_manager.get_font(font_manager.findfont(FONT))
     font.set_size(FONT_SIZE, 72)
     known = font.get_char_index(ord(character))
     points = font.load_char(ord(character)).linearHoriAdvance / 65536 if known else 1.2 * FONT_SIZE
@@ -111,7 +111,7 @@ def label_axes(axes: Axes, x: str, y: str, width: float, height: float) -> None:
     axes.set_xlabel(x)
     axes.set_ylabel(y)
     axes.xaxis.set_label_coords(0.5, -0.24 / height)
-    axes.yaxis.set_label_coords(-0.52 / width, 0.5)
+    axes.yaxis.set_label_coords(-0.47 / width, 0.5)
 
 
 def set_scale(

@@ -6,10 +6,13 @@ from typing import Any, NamedTuple
 
 INK = "#222222"
 GREY = "#777777"
-FONT_SIZE = 8.0
+# It ships with matplotlib, matches Times, and embeds in a PDF in a quarter of the default's time.
+FONT = "STIXGeneral"
+FONT_SIZE = 9.0
 
 RC: dict[Any, Any] = {
     "text.parse_math": False,  # a user's "$" is a dollar sign
+    "font.family": [FONT, "DejaVu Sans"],
     "font.size": FONT_SIZE,
     "axes.titlesize": FONT_SIZE,
     "axes.spines.top": False,

@@ -1,0 +1,140 @@
+"""Read sweeps back, from their `out` folders or from MLflow."""
+
+import json
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+import pyarrow as pa
+import yaml
+
+from grub.errors import InputError, unknown_choice
+from sweeps.journal import JOURNAL, JournalReader, whole_lines
+from sweeps.table import CONFIG, FORMAT, MANIFEST, TRIALS, Trials, as_frame, read_trials
+from sweeps.tracking import store
+
+if TYPE_CHECKING:
+    from mlflow.entities import Run
+
+
+class NoTrialsError(InputError):
+    """A sweep holds no trial."""
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """A sweep's name, sweep.json, hashes of plug-in files by path, and trials."""
+
+    name: str
+    manifest: dict[str, Any]
+    plugins: dict[str, str]
+    trials: pd.DataFrame
+
+
+def read_folder(folder: Path, name: str | None = None) -> Sweep:
+    """Return the sweep in a folder. One that did not end has the trials of its journal."""
+    name = name or str(folder)
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
+            raise ValueError(f"its {MANIFEST} is not in format {FORMAT}")
+        plan = yaml.load((folder / CONFIG).read_bytes(), yaml.CSafeLoader)
+    except (OSError, ValueError, yaml.YAMLError) as error:
+        raise InputError(f"cannot read the sweep {name}: {error}") from None
+    has_table = (folder / TRIALS).exists()
+    if (folder / JOURNAL).exists() and (manifest["status"] == "running" or not has_table):
+        trials = _journalled(folder / JOURNAL, plan)
+    else:
+        trials = read_trials(folder / TRIALS) if has_table else pd.DataFrame()
+    if trials.empty:
+        raise NoTrialsError(
+            f"{name} holds no trials; if it was stopped, name its out folder or run it again"
+        )
+    return Sweep(name, manifest, plan["plugins"], trials)
+
+
+def _journalled(path: Path, plan: dict[str, Any]) -> pd.DataFrame:
+    rows = {each["config_id"]: plan["shared"] | each for each in plan["configurations"]}
+    seeds = {key: row.pop("seeds") for key, row in rows.items()}
+    for row in rows.values():
+        del row["config_id"]
+    journal = JournalReader(path, seeds, since=0)
+    journal.catch_up()
+    return as_frame(pa.concat_tables(Trials(rows, journal).chunks(rows)))
+
+
+class Store:
+    """The sweeps of one MLflow experiment. Nothing is written to it."""
+
+    def __init__(self, tracking_uri: str | None, experiment: str) -> None:
+        with _answering():
+            self._client = store.open_client(tracking_uri)
+        self._experiment = experiment
+
+    @cached_property
+    def runs(self) -> list["Run"]:
+        """The parent run of every sweep, newest first."""
+        with _answering():
+            found = self._client.get_experiment_by_name(self._experiment)
+            if found is None or found.lifecycle_stage == "deleted":
+                names = [each.name for each in self._client.search_experiments()]
+                raise unknown_choice("experiment", self._experiment, names)
+            return list(
+                store.runs_tagged(self._client, found.experiment_id, store.KIND_TAG, "sweep")
+            )
+
+    def find(self, wanted: str) -> "Run":
+        """Return the sweep with this run id, or the newest with this name."""
+        if re.fullmatch("[0-9a-f]{32}", wanted):
+            with _answering():
+                run = self._client.get_run(wanted)
+            if run.data.tags.get(store.KIND_TAG) != "sweep":
+                raise InputError(f"the run {wanted} is not a sweep; --list shows those that are")
+            return run
+        for run in self.runs:
+            if wanted in (run.info.run_name, run.data.tags.get(store.NAME_TAG)):
+                return run
+        raise InputError(
+            f"{wanted!r} is neither a sweep's folder nor a sweep in the MLflow experiment "
+            f"{self._experiment!r}; --list shows those that are"
+        )
+
+    def read(self, run: "Run") -> Sweep:
+        """Return a sweep from its run's artifacts."""
+        run_id = run.info.run_id
+        name = f"{run.info.run_name} (MLflow run {run_id})"
+        with tempfile.TemporaryDirectory() as private, _answering():
+            folder = Path(private)
+            held = {artifact.path for artifact in self._client.list_artifacts(run_id)}
+            if not held >= {MANIFEST, CONFIG}:
+                raise NoTrialsError(f"{name} has no {MANIFEST} and {CONFIG} among its artifacts")
+            for file in held & {MANIFEST, CONFIG, TRIALS}:
+                self._client.download_artifacts(run_id, file, private)
+            if run.info.status != "FINISHED":
+                self._download_journal(run_id, folder)
+            return read_folder(folder, name)
+
+    def _download_journal(self, run_id: str, folder: Path) -> None:
+        from sweeps.tracking.mirror import FOLDER  # imports MLflow
+
+        for segment in self._client.list_artifacts(run_id, FOLDER):
+            file = Path(self._client.download_artifacts(run_id, segment.path, str(folder)))
+            with (folder / JOURNAL).open("ab") as journal:
+                journal.writelines(line for _, line in whole_lines(file))
+
+
+@contextmanager
+def _answering() -> Iterator[None]:
+    """Turn a fault of the store into one line."""
+    try:
+        yield
+    except Exception as error:
+        if type(error).__module__.partition(".")[0] in ("mlflow", "sqlalchemy"):
+            raise InputError(f"MLflow: {error}") from None
+        raise
