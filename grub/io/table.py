@@ -95,7 +95,7 @@ class Table:
         for at in range(len(top)):
             if not is_header(top.row(at)):
                 continue
-            for above in np.flatnonzero(~marked[:at]):
+            for above in np.flatnonzero(~marked[:at]).tolist():
                 cells = [cell for cell in top.row(above) if cell]
                 like_data = len(cells) == top.widths[at] and not apart[at - 1]
                 if like_data or (len(cells) > 1 and all(map(is_number, cells))):
@@ -108,7 +108,7 @@ class Table:
     def with_header_first(self, is_header: Callable[[list[str]], bool]) -> Table:
         """Move the header to the top from among the data, if there is one."""
         numeric = fits(self.columns(0, 1), NUMBER).reshape(-1, 2).any(axis=1)
-        for at in np.flatnonzero(~numeric):
+        for at in np.flatnonzero(~numeric).tolist():
             if is_header(self.row(at)):
                 return self[np.r_[at, :at, at + 1 : len(self)]]
         return self
@@ -199,9 +199,14 @@ def _separator(text: str) -> str:
 
 def _split(text: str, separator: str) -> pa.Array:
     """Return a list of cells for each row. A space as the separator means any run of blanks."""
+    whole = pa.array([text], pa.large_string())
     if '"' in text:
-        return pa.concat_arrays([pa.array([], _ROWS), *_split_quoted(text, separator)])
-    lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
+        # Quotes around cells that do not need them, as R writes, can simply go.
+        cell = f'("[^"{separator}\\n]*"|[^"{separator}\\n]*)'
+        if separator == " " or not fits(whole, f"{cell}([{separator}\\n]{cell})*")[0]:
+            return pa.concat_arrays([pa.array([], _ROWS), *_split_quoted(text, separator)])
+        whole = pa.array([text.replace('"', "")], pa.large_string())
+    lines = pc.split_pattern(whole, "\n").flatten()
     if separator == " ":
         return pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
     return pc.split_pattern(lines, separator)
