@@ -50,6 +50,20 @@ def allocate(contest: Contest) -> Allocation:
     Both bounds hold however the search went. Any N gives T* ≤ Σ N / min f_i. Any weights q on
     alternatives λ^i give T* ≥ Σ q / max_j Σ_i q_i ½ (μ_j − λ^i_j)².
     """
+    try:
+        with np.errstate(divide="raise", over="raise", invalid="raise"):
+            found = _search(contest)
+    except (FloatingPointError, np.linalg.LinAlgError):
+        found = None
+    if found is None:
+        raise NotConvergedError(
+            "the bounds on T* did not meet; the weights, or the gaps and epsilon, span too many "
+            "orders of magnitude, so try without the weakest edges"
+        )
+    return found
+
+
+def _search(contest: Contest) -> Allocation | None:
     n, m = len(contest.means), len(contest.rivals)
     pulls = np.full(n, np.e / Alternatives(contest, np.ones(n)).evidence.min())
     found = Alternatives(contest, pulls)
@@ -85,13 +99,8 @@ def allocate(contest: Contest) -> Allocation:
         pulls, slack = pulls * (1 + primal * step), slack * (1 + primal * slack_step)
         prices, floors = prices * (1 + dual * price_step), floors * (1 + dual * floor_step)
         centring = max(0.3, 1 - min(primal, dual))
-        if not np.isfinite(pulls).all():
-            break
         found = Alternatives(contest, pulls)
-    raise NotConvergedError(
-        "the bounds on T* did not meet; the weights, or the gaps and epsilon, span too many "
-        "orders of magnitude, so try without the weakest edges"
-    )
+    return None
 
 
 def _length(relative_step: np.ndarray, largest_fall: float) -> float:

@@ -11,7 +11,6 @@ makes W + γL diagonal for every multiplier γ of the energy, so one eigendecomp
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg
 
 from grub import compiled
 
@@ -35,7 +34,7 @@ class Alternatives:
     def __init__(self, contest: Contest, pulls: np.ndarray) -> None:
         self._contest, self._pulls = contest, pulls
         root = np.sqrt(pulls)
-        spectrum, basis = linalg.eigh(contest.laplacian / np.outer(root, root), driver="evd")
+        spectrum, basis = np.linalg.eigh(contest.laplacian / np.outer(root, root))
         flat = contest.n_components
         spectrum = np.maximum(spectrum, spectrum[-1] * np.finfo(float).eps)
         reach = 1 / (_REACH * spectrum[-1]), _REACH / spectrum[flat]

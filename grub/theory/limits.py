@@ -15,10 +15,10 @@ import numpy as np
 from grub import cache
 from grub.errors import TooLargeError
 from grub.graph import Graph
-from grub.theory.allocation import Allocation, allocate, allocate_without_graph
+from grub.theory.allocation import TOLERANCE, Allocation, allocate, allocate_without_graph
 from grub.theory.alternatives import Contest
 from grub.theory.problem import Means, Problem
-from grub.theory.resistance import resistances_from
+from grub.theory.resistance import influence_factors, resistances_from
 
 MAX_LIMIT_ARMS = 2_000
 
@@ -98,17 +98,29 @@ def rivals_of(problem: Problem) -> np.ndarray:
     return np.flatnonzero(apart | (reach > problem.settings.zeta**2 * (1 + 1e-9)))
 
 
-def _by_groups(problem: Problem, groups: np.ndarray) -> Allocation:
-    """Solve where the arms of a group are known to be equal, and groups are unrelated."""
-    sizes, best = np.bincount(groups), groups[problem.best]
-    margins = np.empty(len(sizes))
-    margins[groups] = (problem.gaps + problem.settings.zeta) / problem.settings.sigma
-    if len(sizes) == 1:
+def _by_groups(problem: Problem, groups: np.ndarray, slack: Any = 0.0) -> Allocation:
+    """Solve where only each group's best arm is pulled, and others exceed it by at most `slack`."""
+    order = np.lexsort((problem.gaps, groups))
+    leaders = order[np.unique(groups[order], return_index=True)[1]]
+    margins = (problem.gaps + problem.settings.zeta - slack)[leaders] / problem.settings.sigma
+    best = groups[problem.best]
+    if len(leaders) == 1:
         return _uniform(problem, 0.0)
-    if np.delete(margins, best).min() == 0:
+    if np.delete(margins, best).min() <= 0:
         return _uniform(problem, math.inf)
     pulls, lower = allocate_without_graph(margins, best)
-    return Allocation((pulls / sizes)[groups], lower)
+    return Allocation(np.bincount(leaders, pulls, len(groups)), lower)
+
+
+def _nearly_flat(problem: Problem) -> Allocation:
+    """Bound T* by treating each component as one arm. The best arm's must hold no rival.
+
+    Shifting whole components costs no energy, which gives the lower bound. No arm exceeds arm j
+    of its component by more than √(ε / I_j), which gives the upper one.
+    """
+    groups, influence = problem.graph.components, influence_factors(problem.graph)
+    slack = np.sqrt(problem.valid_epsilon() / np.where(influence > 0, influence, np.inf))
+    return Allocation(_by_groups(problem, groups, slack).pulls, _by_groups(problem, groups).lower)
 
 
 def _by_arms(problem: Problem) -> Allocation:
@@ -129,8 +141,10 @@ def _by_arms(problem: Problem) -> Allocation:
 def _solve(problem: Problem) -> Allocation:
     graph, zeta = problem.graph, problem.settings.zeta
     rivals = rivals_of(problem)
-    if len(rivals) == 0:
-        return _uniform(problem, 0.0)
+    if (graph.components[rivals] != graph.components[problem.best]).all():
+        bounds = _nearly_flat(problem)
+        if bounds.pulls.sum() <= bounds.lower * (1 + TOLERANCE):
+            return bounds
     unit, weight = problem.gaps[rivals].min() + zeta, graph.degrees.max()
     if unit == 0:
         return _uniform(problem, math.inf)

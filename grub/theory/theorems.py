@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -101,8 +102,8 @@ def sufficient_of(problem: Problem) -> Sufficient:
         while total > pulls * (1 + 1e-12):  # β grows like √ln t, so this settles in a few rounds
             pulls, (total, easy) = total, needed(total)
         pulls = max(pulls, float(graph.components.max() + 1))  # GRUB starts with one of each
-    labels = [tuple(graph.nodes[at] for at in np.flatnonzero(kind)) for kind in (~easy, easy)]
-    return Sufficient(pulls, labels[0], labels[1], rho)
+    competitive, others = (tuple(compress(graph.nodes, kind)) for kind in (~easy, easy))
+    return Sufficient(pulls, competitive, others, rho)
 
 
 def necessary_of(problem: Problem) -> float | None:

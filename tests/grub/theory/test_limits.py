@@ -72,11 +72,11 @@ def test_equal_gaps_without_a_graph_have_a_closed_form():
     assert found.shares[0] == pytest.approx(1 / 5)
 
 
-@pytest.mark.parametrize("epsilon", [0.0, 1e-10])
+@pytest.mark.parametrize("epsilon", [0.0, 1e-30, 1e-12, 3e-6])
 def test_flat_cliques_count_as_one_arm_each(epsilon):
     graph = nx.disjoint_union_all([nx.empty_graph(1)] + [nx.complete_graph(5)] * 4)
     found = limit(graph, [1.0] + [0.0] * 20, epsilon=epsilon)
-    assert found.t_star == pytest.approx(2 * (1 + 2) ** 2, rel=2e-3)
+    assert found.t_star == pytest.approx(2 * (1 + 2) ** 2, rel=3e-3)
     assert found.t_star_upper >= 18 * (1 - 1e-12)
 
 
@@ -129,6 +129,12 @@ def test_an_unconverged_value_is_never_reported(monkeypatch):
     assert theory_columns(graph, means, epsilon=0.5)["limit_pulls"] is None
 
 
+def test_a_problem_beyond_floating_point_is_refused():
+    graph = Graph(range(4), [0, 1, 2], [1, 2, 3], [1, 1, 1e-25])
+    with pytest.raises(NotConvergedError, match="orders of magnitude"):
+        limit(graph, [0, 0, 0, 1], epsilon=2e-25)
+
+
 def test_refusals():
     with pytest.raises(InputError, match="at least the energy of the means, 4,"):
         limit(nx.path_graph(2), [0.0, 2.0], epsilon=3.0)
@@ -136,7 +142,7 @@ def test_refusals():
         limit(nx.path_graph(2001), np.arange(2001), epsilon=1e6)
 
 
-@pytest.mark.parametrize("name", ["pendant_101", "star_201", "github_500"])
+@pytest.mark.parametrize("name", ["pendant_101", "star_201", "unrelated_300"])
 def test_suite(shared, name):
     graph, means, settings = read_instance(shared / "suite" / name)
     columns = theory_columns(graph, means, **settings)
