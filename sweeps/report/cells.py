@@ -23,11 +23,15 @@ class Column(NamedTuple):
     meaning: str = ""
 
 
-_GUARANTEE = Column(
-    "guarantee",
-    lambda r: MISSING if pd.isna(r.guarantee) else r.guarantee,
-    "Proved: the stopping rule has a proof under the sampling used, given a valid σ and ε.",
-)
+def _guarantee(summary: pd.DataFrame) -> Column:
+    is_void = (summary["guarantee"] == "proved") & (summary["share_epsilon_too_small"] > 0)
+    meaning = "Proved: the stopping rule has a proof under the sampling used."
+    void = " *: some runs were told too small an ε, which voids any proof that relies on ε."
+    return Column(
+        "guarantee",
+        lambda r: MISSING if pd.isna(r.guarantee) else r.guarantee + "*" * bool(is_void[r.Index]),
+        meaning + void * bool(is_void.any()),
+    )
 
 
 def _among(count: int, total: int) -> str:
@@ -39,7 +43,7 @@ def columns(summary: pd.DataFrame) -> dict[str, Column]:
     certifies, stopped = summary["certified"].any(), summary["stopped_by_budget"].any()
     baseline = next(iter(summary["baseline"].dropna()), None) if "baseline" in summary else None
     offered = {
-        "guarantee": _GUARANTEE,
+        "guarantee": _guarantee(summary),
         "failed": summary["failed"].any() and Column("failed", lambda r: str(r.failed)),
         "certified": Column("certified", lambda r: _among(r.certified, r.finished)),
         "pulls": certifies
@@ -117,13 +121,13 @@ def instance_columns(summary: pd.DataFrame) -> dict[str, Column]:
     def median(name: str, heading: str) -> Column:
         return Column(heading, lambda row: number_text(getattr(row, name)))
 
-    shown = {"guarantee": _GUARANTEE._replace(meaning="Figures are medians over seeds.")}
+    shown = {"guarantee": _guarantee(summary)._replace(meaning="Figures are medians over seeds.")}
     if summary["share_epsilon_too_small"].gt(0).any():
         shown["too_small"] = Column(
             "ε too small",
             lambda r: percent_text(r.share_epsilon_too_small),
             "ε too small: the share of runs told an ε below the true energy on the graph that they "
-            "saw. No proof covers those runs.",
+            "saw (marked *). No proof that relies on ε covers those runs.",
         )
     known = {name: text for name, text in _INSTANCE_HEADINGS.items() if summary[name].notna().any()}
     return shown | {name: median(name, heading) for name, heading in known.items()}

@@ -1,6 +1,7 @@
 """Measures against a numeric key: a line for each method, and a panel for each setting."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -94,6 +95,9 @@ def curves(
 
     # One chart has its measures side by side. Several have a column each.
     cells = [(chart, measure) for chart in charts for measure in measures]
+    reaches = defaultdict(list)
+    for chart, measure in cells:
+        reaches[_scale_of(subject, chart, measure)].append(_reach(subject, chart, measure))
     across = _fewest_columns(len(charts) if len(charts) > 1 else len(measures))
     if len(charts) > 1:
         blocks = [charts[at : at + across] for at in range(0, len(charts), across)]
@@ -116,7 +120,8 @@ def curves(
             _set_x(axes, chart, width, linear)
             groups = chart.panel.rows.groupby(names, sort=False)
             series = [(looks[method], own) for method, own in groups if method in methods]
-            _draw(axes, subject, chart, measure, series, legend)
+            reach = np.concatenate(reaches[_scale_of(subject, chart, measure)])
+            _draw(axes, subject, chart, measure, series, reach, legend)
         top += height + _BELOW - 0.22 + text_height(labels)
     subject.shown.update(key for c in charts for key in (c.key, *c.panel.companions))
     theory = _THEORY_MEANING * any(entry[0] in legend for entry in _THEORY.values())
@@ -127,6 +132,23 @@ def curves(
 
 def _fewest_columns(cells: int) -> int:
     return math.ceil(cells / math.ceil(cells / 4))
+
+
+def _scale_of(subject: Subject, chart: Chart, measure: Measure) -> tuple[str, str]:
+    """Charts of one instance share a measure's scale, and all charts share that of a rate."""
+    first = subject.design.text.loc[chart.panel.rows.index[0]]
+    return measure.column, "" if measure.is_share else first.get("instance", "")
+
+
+def _reach(subject: Subject, chart: Chart, measure: Measure) -> np.ndarray:
+    """Return the values that a chart's scale must hold."""
+    points = measure.points(chart.panel.rows)
+    reach = [points[part] for part in ("value", "low", "high")]
+    reach += [line.to_numpy() for _, line, _ in _guides(subject, chart, measure)]
+    reach.append(1.5 * points["value"][points["bound"] > 0])  # room for the arrow
+    if not measure.log:
+        reach.append(np.array([0.0, float(measure.is_share and measure is not ERRORS)]))
+    return np.concatenate(reach)
 
 
 def _x_label(chart: Chart) -> str:
@@ -141,7 +163,7 @@ def _set_x(axes: Axes, chart: Chart, width: float, linear: bool) -> None:
         reach = np.union1d(values, chart.panel.rows["rho_used"][chart.x.isna()].dropna())
     positive = reach[reach > 0]
     spread = positive[-1] / positive[0] if len(positive) else 1
-    log = not linear and spread >= (8 if reach[0] > 0 else 50)
+    log = not linear and spread >= (8 if reach[0] > 0 else 20)
     set_scale(axes, "x", np.append(reach, [0.0] * linear), log=log, most_ticks=4 + (width > 2))
     # Tick the values that were run, if their labels have room.
     limits = axes.xaxis.get_transform().transform(np.array(axes.get_xlim()))
@@ -159,18 +181,11 @@ def _draw(
     chart: Chart,
     measure: Measure,
     series: list[tuple[Look, pd.DataFrame]],
+    reach: np.ndarray,
     legend: dict[str, Artist],
 ) -> None:
-    guides = _guides(subject, chart, measure)
-    everything = measure.points(chart.panel.rows)
-    reach = [everything[part] for part in ("value", "low", "high")]
-    reach += [line.to_numpy() for _, line, _ in guides]
-    if not measure.log:
-        reach.append(np.array([0.0, 1.0 if measure.is_share and measure is not ERRORS else 0.0]))
-    padding = 0.13 if everything["bound"].any() else 0.07
-    values = np.concatenate(reach)
-    limits = set_scale(axes, "y", values, log=measure.log, text=measure.text, padding=padding)
-    for label, line, style in guides:
+    limits = set_scale(axes, "y", reach, log=measure.log, text=measure.text)
+    for label, line, style in _guides(subject, chart, measure):
         (legend[label],) = axes.plot(line.index, line.to_numpy(), linewidth=0.9, **style)
     for place, (look, rows) in enumerate(series):
         rows = rows.loc[chart.x[rows.index].sort_values().index]
@@ -230,11 +245,12 @@ def _guides(
     if measure is PULLS:
         for column, (label, color, dash, marker) in _THEORY.items():
             style: dict[str, object] = {"color": color, "linestyle": dash, "marker": marker}
-            wanted.append((label, rows[column].where(rows[column] > 0), style))
+            if rows[column].notna().any():
+                wanted.append((label, rows[column].where(rows[column] > 0), style))
     elif measure is ERRORS:
         wanted.append(("δ", subject.design.numbers("delta"), plain | {"marker": "_"}))
     elif measure is ENERGY:
-        wanted.append(("ε told", rows["epsilon_told"].where(rows["epsilon_told"] > 0), plain))
+        wanted.append(("ε told", rows["epsilon_told"], plain | {"color": INK}))
     elif measure.column == REGRET.column and chart.key == "zeta":
         wanted.append(("ζ", chart.x, plain | {"linestyle": (0, (1, 1.5))}))
     guides = []

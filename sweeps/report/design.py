@@ -10,6 +10,7 @@ from sweeps.report.labels import config_text, describe, describe_rows, telling_k
 from sweeps.report.summary import summary_keys
 
 NO_EPSILON = "unknown"
+_ALWAYS_NAMED = ("algorithm.epsilon", "algorithm.graph_error")  # settings made part of a method
 
 
 @dataclass(frozen=True)
@@ -40,11 +41,23 @@ class Design:
             unknown = text["epsilon"] == NO_EPSILON
             text["algorithm.epsilon"] = np.where(unknown, NO_EPSILON, "").astype(object)
             text["epsilon"] = text["epsilon"].mask(unknown, "")
+        # A fraction of no error means nothing, unless it is all that tells two rows apart.
+        if {"graph_error", "graph_error_fraction"} <= set(text):
+            fraction = text["graph_error_fraction"].mask(text["graph_error"] == "none", "")
+            is_idle = text["graph_error_fraction"][fraction == ""].nunique() == 1
+            if is_idle and text["graph_error_fraction"].nunique() > 1:
+                text["graph_error_fraction"] = fraction
         # Results of other code or inputs can share all their keys.
         if text.duplicated().any():
             text["copy"] = (text.groupby(list(text)).cumcount() + 1).astype(str).astype(object)
         self.varying = [key for key in text if text[key].nunique() > 1]
         self.settings = [key for key in self.varying if key.partition(".")[0] != "algorithm"]
+
+    def has_copies(self, rows: pd.DataFrame) -> bool:
+        """Whether any two of these rows share all their keys."""
+        return bool(
+            self.text.loc[rows.index].drop(columns="copy", errors="ignore").duplicated().any()
+        )
 
     def numbers(self, key: str) -> pd.Series:
         """Return a key's values as numbers, NaN where they are none."""
@@ -64,7 +77,7 @@ class Design:
         names = self.text["algorithm"].copy()
         for name, rows in self.text.groupby("algorithm"):
             # A plug-in has no name but its target.
-            named = ["algorithm.epsilon", "algorithm._target_" * name.startswith("custom")]
+            named = [*_ALWAYS_NAMED, "algorithm._target_" * name.startswith("custom")]
             keys = [k for k in options if rows[k].nunique() > 1 or k in named]
             names.loc[rows.index] = describe_rows(rows[["algorithm", *keys]])
         return names.str.replace("_target_=", "")

@@ -75,7 +75,7 @@ def _forest(
             legend["δ"] = Line2D([], [], color=GREY, linestyle="none", marker="|", markersize=9)
         reach = [points["value"], points["low"], points["high"], guide]
         values = np.concatenate([*reach, [0.0] * (not measure.log)])
-        values = values[values > 0] if measure.log else values
+        values = values[values > 0] if measure is SPEEDUP else values
         padding = 0.12 if points["bound"].any() else 0.05
         limits = set_scale(
             axes, "x", values, log=measure.log, text=measure.text, most_ticks=4, padding=padding

@@ -12,6 +12,7 @@ import pandas as pd
 from sweeps.columns import config_columns
 
 GROUPS = ("algorithm", "instance")
+_FILE_KEYS = ("instance.edges", "instance.means", "instance.features")
 MISSING = "–"
 
 
@@ -37,7 +38,7 @@ def config_text(configs: pd.DataFrame, keys: Iterable[str]) -> pd.DataFrame:
     for key in sorted(keys, key=lambda key: (*GROUPS, key).index(key)):
         texts = [value_text(value) for value in configs[key].tolist()]
         short = {text: PurePath(text).name or text for text in set(texts)}
-        is_clear = len(set(short.values())) == len(short)
+        is_clear = key in _FILE_KEYS and len(set(short.values())) == len(short)
         columns[key] = [short[text] for text in texts] if is_clear else texts
     return pd.DataFrame(columns, index=configs.index, dtype=object)
 
@@ -59,7 +60,12 @@ def describe(values: Mapping[Any, str]) -> str:
     words = []
     for key, value in values.items():
         group, _, option = key.partition(".")
-        is_clear = group in GROUPS and group in values and option and option not in values
+        is_clear = (
+            group in GROUPS
+            and group in values
+            and option
+            and option not in (*values, values[group])
+        )
         if value:
             words.append(value if key in GROUPS else f"{option if is_clear else key}={value}")
     return " ".join(words)

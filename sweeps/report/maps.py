@@ -106,7 +106,9 @@ def _colours(measure: Measure, rows: pd.DataFrame) -> ScalarMappable:
     values = measure.points(rows)["value"]
     low, high = np.nanmin(values), np.nanmax(values)
     if measure.log:
-        return ScalarMappable(LogNorm(low / 1.05, high * 1.05), colormaps["viridis"])
+        return ScalarMappable(
+            LogNorm(max(low, 1) / 1.05, max(high, 1) * 1.05, clip=True), colormaps["viridis"]
+        )
     return ScalarMappable(Normalize(0, 1 if measure.is_share else high or 1), colormaps["cividis"])
 
 

@@ -56,8 +56,6 @@ class Measure:
             low, high = rate_interval(rows["certified"].to_numpy(), rows["finished"].to_numpy())
         bound = np.select([~np.isnan(least), ~np.isnan(most)], [1, -1], 0)
         value = np.select([bound > 0, bound < 0], [least, most], value)
-        if self.log:
-            value = np.where(value > 0, value, np.nan)
         hollow = self.hollow & (rows["stopped_by_budget"].to_numpy() > 0) | (bound != 0)
         return {"value": value, "low": low, "high": high, "bound": bound, "hollow": hollow}
 
@@ -121,7 +119,7 @@ PULL_TIME = Measure(
 )
 MEMORY = Measure("peak memory", "peak_bytes", "Memory is a median over seeds.", True, _bytes_text)
 ENERGY = Measure(
-    "true energy on the graph seen",
+    "energy on the seen graph",
     "energy_seen",
     "The energy is the median over seeds; ε is valid where it is at least the energy.",
     log=True,

@@ -72,7 +72,9 @@ def picture(subject: Subject, most_methods: int = 3) -> Iterator[Plate]:
         titles = [wrap(text, _SIDE) for text in (title, *runs)]
         top += text_height(titles) + 0.1
         means = np.array(first["means"], float)
-        norm = LogNorm(1, max(10, *(max(run["pulls"]) for run in runs.values())))
+        counts = np.concatenate([run["pulls"] for run in runs.values()])
+        most = max(counts.max(), 10)
+        norm = LogNorm(counts[counts > 0].min(initial=most / 10), most)
         for at, run in enumerate([None, *runs.values()]):
             axes = sheet.add(MARGIN + 0.1 + at * (_SIDE + 0.2), top, _SIDE, _SIDE)
             axes.set_title(titles[at])

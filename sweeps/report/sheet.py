@@ -139,10 +139,10 @@ def set_scale(
             limits = (low / stretch, high * stretch)
             ticks = log_ticks(*limits, most_ticks)
         else:
-            edge = 10 ** math.floor(math.log10(least))
+            edge = least
             decades = max(math.log10(high / edge) / 3, 0.5)
             getattr(axes, f"set_{direction}scale")("symlog", linthresh=edge, linscale=decades)
-            limits = (-0.2 * edge, high * stretch)
+            limits = (-0.25 * edge, high * stretch)
             ticks = [0, *log_ticks(edge, limits[1], most_ticks - 1)]
     else:
         room = padding * ((high - low) or abs(high) or 1)

@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-import pyarrow as pa
 import yaml
 
 from grub.errors import InputError, unknown_choice
-from sweeps.journal import JOURNAL, JournalReader, whole_lines
-from sweeps.table import CONFIG, FORMAT, MANIFEST, TRIALS, Trials, as_frame, read_trials
+from sweeps.journal import JOURNAL, MIRROR
+from sweeps.recovery import recover_trials
+from sweeps.table import CONFIG, FORMAT, MANIFEST, TRIALS, read_trials
 from sweeps.tracking import store
 
 if TYPE_CHECKING:
@@ -48,8 +48,10 @@ def read_folder(folder: Path, name: str | None = None) -> Sweep:
     except (OSError, ValueError, yaml.YAMLError) as error:
         raise InputError(f"cannot read the sweep {name}: {error}") from None
     has_table = (folder / TRIALS).exists()
-    if (folder / JOURNAL).exists() and (manifest["status"] == "running" or not has_table):
-        trials = _journalled(folder / JOURNAL, plan)
+    has_journal = (folder / JOURNAL).exists() or (folder / MIRROR).exists()
+    # A table beside a sweep that is still marked as running is of an earlier, smaller plan.
+    if has_journal and (manifest["status"] == "running" or not has_table):
+        trials = recover_trials(folder)
     else:
         trials = read_trials(folder / TRIALS) if has_table else pd.DataFrame()
     if trials.empty:
@@ -57,16 +59,6 @@ def read_folder(folder: Path, name: str | None = None) -> Sweep:
             f"{name} holds no trials; if it was stopped, name its out folder or run it again"
         )
     return Sweep(name, manifest, plan["plugins"], trials)
-
-
-def _journalled(path: Path, plan: dict[str, Any]) -> pd.DataFrame:
-    rows = {each["config_id"]: plan["shared"] | each for each in plan["configurations"]}
-    seeds = {key: row.pop("seeds") for key, row in rows.items()}
-    for row in rows.values():
-        del row["config_id"]
-    journal = JournalReader(path, seeds, since=0)
-    journal.catch_up()
-    return as_frame(pa.concat_tables(Trials(rows, journal).chunks(rows)))
 
 
 class Store:
@@ -114,19 +106,10 @@ class Store:
             held = {artifact.path for artifact in self._client.list_artifacts(run_id)}
             if not held >= {MANIFEST, CONFIG}:
                 raise NoTrialsError(f"{name} has no {MANIFEST} and {CONFIG} among its artifacts")
-            for file in held & {MANIFEST, CONFIG, TRIALS}:
-                self._client.download_artifacts(run_id, file, private)
-            if run.info.status != "FINISHED":
-                self._download_journal(run_id, folder)
+            journal = [MIRROR] * (run.info.status != "FINISHED")
+            for path in held & {MANIFEST, CONFIG, TRIALS, *journal}:
+                self._client.download_artifacts(run_id, path, private)
             return read_folder(folder, name)
-
-    def _download_journal(self, run_id: str, folder: Path) -> None:
-        from sweeps.tracking.mirror import FOLDER  # imports MLflow
-
-        for segment in self._client.list_artifacts(run_id, FOLDER):
-            file = Path(self._client.download_artifacts(run_id, segment.path, str(folder)))
-            with (folder / JOURNAL).open("ab") as journal:
-                journal.writelines(line for _, line in whole_lines(file))
 
 
 @contextmanager

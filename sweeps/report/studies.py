@@ -55,9 +55,29 @@ def _scaling(name: str) -> Figures:
 
 
 def _scale(subject: Subject) -> Iterator[Plate]:
-    charts = _size_charts(subject, by_clusters=False)
+    design, charts = subject.design, _size_charts(subject, by_clusters=False)
+    # Several keys may take turns to grow the instance, and then the arms are the one axis.
+    keys = [
+        key for key in design.settings if key.startswith("instance.") and design.is_numeric(key)
+    ]
+    by_arms = subject.rekeyed(keys, {"arms": design.summary["n_arms"]})
+    if keys and not by_arms.design.has_copies(by_arms.rows):
+        subject, charts = by_arms, charts_along(by_arms, "arms")
+        subject.shown.update(keys * bool(charts))
     measures = [m.SETUP, m.SECONDS, m.PULL_TIME, m.MEMORY, m.PULLS]
     return curves(subject, "scale", "Time and memory against arms", charts, measures, most=4)
+
+
+def _budget(subject: Subject) -> Iterator[Plate]:
+    # A method on a wrong graph belongs beside those that use no graph.
+    text, keys = subject.design.text, ["graph_error", "graph_error_fraction"]
+    if "graph_error" in subject.design.varying and keys[1] in text:
+        wrong = (text[keys[0]] + ":" + text[keys[1]]).where(text[keys[0]] != "none")
+        folded = subject.rekeyed(keys, {"algorithm.graph_error": wrong})
+        subject.shown.update([*keys, "map"])
+        subject = subject if folded.design.has_copies(folded.rows) else folded
+    charts = charts_along(subject, "budget")
+    return curves(subject, "budget", "Simple regret against the budget", charts, [m.REGRET])
 
 
 def _misspec_epsilon(subject: Subject) -> Iterator[Plate]:
@@ -115,7 +135,7 @@ STUDIES: dict[str, Figures] = {
     "misspec_epsilon": _misspec_epsilon,
     "misspec_graph": _misspec_graph,
     "calibration": _calibration,
-    "budget": _against("budget", "Simple regret against the budget", "budget", m.REGRET),
+    "budget": _budget,
     "sparsify": _against(
         "sparsify",
         "What sparsifying costs and saves",

@@ -1,6 +1,6 @@
 """What every figure of a report starts from."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TypeVar
 
@@ -48,6 +48,15 @@ class Subject:
         self.shown: set[str] = set()
         self.omissions: list[str] = []
         self._methods: dict[tuple[str, ...], tuple[pd.Series, dict[str, Look]]] = {}
+
+    def rekeyed(self, without: Sequence[str], added: Mapping[str, pd.Series]) -> "Subject":
+        """Return the same sweep with some keys replaced, for a figure that groups it otherwise."""
+        summary = self.design.summary.drop(columns=[*without, *added], errors="ignore")
+        for key, values in added.items():
+            summary.insert(summary.columns.get_loc("guarantee"), key, values)
+        other = Subject(self.trials, summary)
+        other.shown, other.omissions = self.shown, self.omissions
+        return other
 
     def methods(self, without: Sequence[str] = ()) -> tuple[pd.Series, dict[str, Look]]:
         """Return each row's method as a legend names it, and each name's look."""
