@@ -22,12 +22,15 @@ def parse_edge_list(text: str, weight: str | bool) -> tuple[Graph, np.ndarray]:
     header: list[str] | None = None
     if len(table):
         header, table = _split_header(table.from_header(_names_both_ends))
-    if not len(table):
-        raise InputError("the file lists no edges")
-    if header is None:
+    declared = header is not None and _names_both_ends(header)
+    if header is None and len(table):
         header = _implied_header(table, weight)
-    table = table.body(len(header))
+    if header is None or not len(table := table.body(len(header))):
+        raise InputError("the file lists no edges")
     ends = _end_columns(header)
+    for end in () if declared else ends:
+        if fits(table[:1000].columns(end), r"-?\d*\.\d*[1-9]\d*").mean() > 0.5:
+            raise table.refusal(0, f"has decimals, not labels, in column {end + 1}; {_ADD_HEADER}")
     others = [at for at in range(len(header)) if at not in ends]
     found = names.find_weight(
         [header[at] for at in others], lambda at: table.is_numeric(others[at]), weight
@@ -84,7 +87,10 @@ def _starts_with_header(table: Table) -> bool:
         return True
     columns = [pc.unique(rest.columns(at)) for at in (0, 1)]
     below = pa.concat_arrays(columns).to_pylist()
-    if set(first[:2]) & set(below) or all(names.resembles(label, below) for label in first[:2]):
+    if set(first[:2]) & set(below):
+        return False
+    conventional = first in (["u", "v"], ["i", "j"])
+    if not conventional and all(names.resembles(label, below) for label in first[:2]):
         return False
     if _pairs(first) and len(names.matching(first, names.PAIRED)) == 2:
         return True

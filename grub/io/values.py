@@ -98,8 +98,8 @@ def read_features(path: FilePath) -> pd.DataFrame:
             )
         _check_one_row_each(table, labels, ())
         columns = [at for at in columns if at != (arm or 0)]
-        if not columns:
-            raise InputError("the table has no columns of features")
+        if not columns or not labels:
+            raise InputError("the table holds no features")
         top = table[:1]
         for at, cell in zip(columns, top.columns(*columns).to_pylist(), strict=True):
             if names.is_name(cell) and not table.is_numeric(at):

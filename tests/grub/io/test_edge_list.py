@@ -93,6 +93,7 @@ RING = "".join(f"{i} {(i + 1) % 12}\n" for i in range(12))
     ("text", "message"),
     [
         ("", "no edges"),
+        ("source,target\n#none\n", "no edges"),
         ("source,target\n", "no edges"),
         (CLEAN + "\na,b,NaN\n", "row 6: the weight is 'NaN'"),
         (CLEAN + "a,b,1e999\n", "row 5: the weight is '1e999'"),
@@ -109,6 +110,9 @@ RING = "".join(f"{i} {(i + 1) % 12}\n" for i in range(12))
         ("a,b\nb,c,0.5\n", "row 2: .* has 3 cells"),
         ("drug,disease\naspirin,pain\n", "row 1: .* may be a header or an edge"),
         ("BRCA1,BRCA2\nTP53,MDM2\n", "row 1: .* may be a header or an edge"),
+        ("u,v\na,b\n", "row 1: .* may be a header or an edge"),
+        ("node,x1,x2\na,0.5,0.7\n", "row 2: .* decimals, not labels"),
+        ("a,0.5\nb,0.7\n", "row 1: .* decimals, not labels"),
         ("0,1\nann,bob\n", "row 1: .* may be a header or an edge"),
         ("#ai,#ml\n#ml,#dl\n", "row 1: .* may be a comment or an edge"),
         ("a,b\nsource,target\nb,c\n", "row 2: .* looks like the header"),

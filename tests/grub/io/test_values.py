@@ -115,6 +115,7 @@ def test_features(text, write):
     ("text", "message"),
     [
         ("node,x\n", "a row for each arm"),
+        ("node,x\n#none\n", "no features"),
         ("node,x,y\na,1,2\nb,3,\n", "row 3: the feature 'y' is empty"),
         ("node,x,solvent\na,1,water\n", "row 2: the feature 'solvent' is 'water'; remove the col"),
         ("node,x\na,1\na,2\n", "row 3: 'a' is also in row 2"),
