@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 TARGET_SECONDS = 0.25
+SLICE_SECONDS = 0.5  # a batch hands back the seeds that it has not begun by then
 MAX_BATCH = 2_000
 LONE_CRASHES = 3  # a trial fails once it has been alone on this many workers that died
 

@@ -129,6 +129,7 @@ class _Sweep:
         size = f"{len(self._rows):,} configurations, {total:,} trials"
         _tell(f"{self._plan.request.study}: {size}")
         if self._done() == total:
+            self._restore()  # there is nothing to gain, but a refusal should come before a report
             return _tell(f"{total:,} trials are in the journal, 0 to run")
         with ray_session(self._plan, self._private) as session:
             from sweeps.scheduler import Scheduler
@@ -161,7 +162,7 @@ class _Sweep:
         plan, hints = self._plan, self._plan.request.hints
         with folder.drafting(self._out) as draft:
             Trials(self._rows, self._journal).write(draft / TRIALS)
-        trials = read_trials(self._out / TRIALS)
+        trials = read_trials(self._out / TRIALS, compact=True)
         summary = summarize(trials, baseline=hints.get("baseline"))
         print_summary(summary, Console())
         with folder.drafting(self._out) as draft:

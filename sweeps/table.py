@@ -78,8 +78,11 @@ class Trials:
                 writer.write_table(chunk)
 
 
-def read_trials(path: Path | str) -> pd.DataFrame:
-    """Return the table that a sweep wrote."""
+def read_trials(path: Path | str, *, compact: bool = False) -> pd.DataFrame:
+    """Return the table that a sweep wrote.
+
+    If `compact`, a column of one repeated value takes no memory, and cannot be written to.
+    """
     try:
         file = pq.ParquetFile(path)
     except (OSError, pa.ArrowException) as error:
@@ -87,7 +90,23 @@ def read_trials(path: Path | str) -> pd.DataFrame:
     with file:
         if (file.schema_arrow.metadata or {}).get(_FORMAT_KEY) != str(FORMAT).encode():
             raise InputError(f"{path} is not a table of trials in format {FORMAT}")
-        return as_frame(file.read())
+        if not compact or file.metadata.num_rows <= _ROWS_AT_ONCE:
+            return as_frame(file.read())
+        columns = {}
+        for name in file.schema_arrow.names:
+            columns[name] = _compact(file.read([name], use_threads=False).select([name]))
+            pa.default_memory_pool().release_unused()
+        return pd.DataFrame(columns, copy=False)
+
+
+def _compact(table: pa.Table) -> pd.Series:
+    column, rows = table.column(0), len(table)
+    if pa.types.is_list(column.type) or len(column.unique()) > 1:
+        return as_frame(table).iloc[:, 0]
+    block = as_frame(table.take(np.zeros(_ROWS_AT_ONCE, int))).iloc[:, 0]
+    if isinstance(block.dtype, np.dtype):
+        return pd.Series(np.broadcast_to(block.to_numpy()[:1], rows), dtype=block.dtype, copy=False)
+    return pd.concat([block] * (rows // len(block) + 1), ignore_index=True)[:rows]  # shares chunks
 
 
 def as_frame(table: pa.Table) -> pd.DataFrame:

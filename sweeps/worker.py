@@ -13,13 +13,12 @@ import ray
 
 from grub.cache import FOLDER_VARIABLE
 from sweeps import identity, journal, scratch, trial
+from sweeps.batches import SLICE_SECONDS
 from sweeps.errors import SweepError
 from sweeps.inputs import with_files_in
 from sweeps.keys import Config, lookup
 from sweeps.redaction import one_line
 from sweeps.watchdog import time_limit
-
-SLICE_SECONDS = 0.5  # a batch hands back the seeds that it has not begun by then
 
 
 @dataclass(frozen=True)

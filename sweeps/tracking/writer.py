@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from filelock import FileLock
+from mlflow import MlflowClient
 
 from grub.errors import InputError
 from sweeps.journal import JOURNAL, JournalReader
@@ -33,9 +34,10 @@ class Writer:
         self._trials = Trials(job.rows, self._journal)
         names = config_names(self._trials.configs.to_pandas())
         self._names = {key: name[:240] for key, name in zip(job.rows, names, strict=True)}
+        self._client: MlflowClient | None = None
         self._runs: SweepRuns | None = None
         self._mirror: Mirror | None = None
-        self._is_ready = False
+        self._is_ready = self._has_opened = False
         self._started = time.monotonic()
         self._mirrored = 0.0
         self._refreshed: dict[str, float] = {}
@@ -75,7 +77,12 @@ class Writer:
 
     def _round(self) -> bool:
         status = self._ending.status  # read first: the journal is whole once this is set
-        runs = self._runs = self._runs or self._connect()
+        client = self._client = self._client or store.open_client(
+            self._job.tracking_uri, create=True
+        )
+        if self._ending.status == "KILLED" and not self._has_opened:
+            return True  # a run opened now might be left as running
+        runs = self._runs = self._runs or self._connect(client)
         self._ready()
         self._journal.catch_up()
         self._push(now=status is not None)
@@ -84,17 +91,18 @@ class Writer:
             return False
         self._push(now=True)
         status = self._ending.status or status
-        runs.upload(self._out, [MANIFEST] if status == "KILLED" else [*RESULT_FILES, MANIFEST])
+        if status != "KILLED":
+            runs.upload(self._out, [*RESULT_FILES, MANIFEST])
         runs.close(status)
         self._send("done", run=runs.parent)
         return True
 
-    def _connect(self) -> SweepRuns:
+    def _connect(self, client: MlflowClient) -> SweepRuns:
         job = self._job
-        client = store.open_client(job.tracking_uri, create=True)
         experiment = store.open_experiment(
             client, job.experiment, lambda text: self._send("notice", text=text)
         )
+        self._has_opened = True
         runs = SweepRuns(client, experiment, job)
         runs.open()
         runs.upload(self._out, [CONFIG, MANIFEST])
