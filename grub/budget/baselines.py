@@ -10,7 +10,8 @@ from grub.budget.base import FixedBudget, Rota
 from grub.graph import Graph
 from grub.settings import Settings, whole_number
 
-_PULLS_PER_ENTRANT = 2.5
+_FIRST_ROUND_SHARE = 0.8
+_LATER_ROUND_SHARE = 0.25
 
 
 class RandomSearch(FixedBudget):
@@ -40,11 +41,11 @@ class Halving(FixedBudget):
     """Sequential halving, on a random subset where the budget is too small for all arms.
 
     Each round spends an equal share of the pulls that are left, at least one an arm, and keeps
-    the better half by all their rewards so far. An arm pulled unasked competes in every round
-    for which it has enough pulls.
+    the better half by all their rewards so far, or fewer if one pull of each would take over a
+    quarter of what is left. An arm pulled unasked competes in any round for which it has the pulls.
 
     Args:
-        subset: How many arms enter. The default is two for every five pulls of the budget.
+        subset: How many arms enter. The default is four for every five pulls of the budget.
     """
 
     def __init__(
@@ -62,7 +63,7 @@ class Halving(FixedBudget):
     @staticmethod
     def _subset(budget: int, subset: int | None) -> int:
         if subset is None:
-            return max(2, int(budget / _PULLS_PER_ENTRANT))
+            return max(2, int(_FIRST_ROUND_SHARE * budget))
         return whole_number("subset", subset, 1)
 
     def select(self, limit: int) -> tuple[int, int]:
@@ -101,10 +102,10 @@ class Halving(FixedBudget):
         left = max(1, self.budget - self.pulls)
         if self._round is None:
             pulled = np.count_nonzero(self.counts)
-            size = max(pulled, min(self._entrants, pulled + max(2, left // 2)))
+            size = max(pulled, min(self._entrants, pulled + left))
             arms, reached = self._best_first(self.order)[:size], 0
         else:
-            size = max(2, min(math.ceil(len(self._round.arms) / 2), left // 2))
+            size = max(2, min(math.ceil(len(self._round.arms) / 2), int(_LATER_ROUND_SHARE * left)))
             arms = self._best_first(np.flatnonzero(self._contenders()))[:size]
             reached = int(self.counts[arms].min())
         rounds = max(1, math.ceil(math.log2(len(arms))))

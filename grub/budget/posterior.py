@@ -18,6 +18,7 @@ from grub.budget.kernels import Kernels
 from grub.budget.prior import Prior
 
 _COLUMN_BLOCK = 4_096
+_ROUNDING = 1e-6
 
 
 class Posterior:
@@ -38,6 +39,7 @@ class Posterior:
         self._kernels = kernels
         self._residuals = np.where(counts > 0, means - prior.level, 0.0)
         self._anchors = anchors
+        self._excess, self._closeness = np.zeros((2, n))
         self._rows = np.empty((capacity, n))
         rows = self._rows[: len(anchors)]
         for row, arm in zip(rows, anchors, strict=True):
@@ -79,7 +81,7 @@ class Posterior:
 
     def moments(self) -> tuple[np.ndarray, np.ndarray]:
         """Return each arm's posterior mean, less the prior's level, and its variance."""
-        field_variance = np.maximum(self._field_variance, 0.0)
+        field_variance = np.maximum(self._field_variance + self._excess, 0.0)
         # An anchor's rewards are in the field already, and are left to tell its own term only.
         settled = np.zeros(len(self.counts))
         settled[self._anchors] = field_variance[self._anchors]
@@ -90,7 +92,22 @@ class Posterior:
 
     def _covariance(self, arm: int) -> np.ndarray:
         """Return a row of C. Its constant part stands for the doubt about the level."""
-        return self.prior.shared @ self._kernels.columns(int(arm)) + self.prior.variance
+        row = self.prior.shared @ self._kernels.columns(int(arm))
+        self._correct_diagonal(arm, row)
+        return row + self.prior.variance
+
+    def _correct_diagonal(self, arm: int, row: np.ndarray) -> None:
+        """Learn from an anchor's row how far an estimated diagonal is from 1 around that arm.
+
+        Two arms' errors correlate as the square of their kernel, so each arm takes that share of
+        the error at its closest anchor. Otherwise the error would pass for doubt that no pull ends.
+        """
+        excess = row[arm] - self.prior.shared.sum()
+        if abs(excess) > _ROUNDING * row[arm]:
+            closeness = np.minimum((row / row[arm]) ** 2, 1 - _ROUNDING)
+            closeness[arm] = 1.0
+            self._excess = np.where(closeness > self._closeness, closeness * excess, self._excess)
+            self._closeness = np.maximum(closeness, self._closeness)
 
     def _add_anchor(self, arm: int, count: float, residual: float) -> None:
         size = len(self._anchors)

@@ -14,7 +14,8 @@ from grub.budget.kernels import TIMES
 
 _OWN_SHARE = 0.25  # of the variance, before any evidence
 _SPREAD = 1.5  # the standard deviation of each log variance, before any evidence
-_RANGE = 8.0  # how far a log variance may move, which keeps every solve well conditioned
+_RANGE = 8.0  # how far a log variance may move
+_LEAST_OWN = 1e-4  # of the shared variance: more than single precision can take from a kernel
 
 
 class Prior(NamedTuple):
@@ -44,6 +45,7 @@ def fit_prior(blocks: np.ndarray, means: np.ndarray, counts: np.ndarray) -> Prio
     rewards, noise = (means - centre) / np.sqrt(scale), 1 / (counts * scale)
     guess = Prior.guess(0.0, 1.0)
     start = np.log([*guess.shared, guess.own])
+    blocks = blocks + _LEAST_OWN * np.eye(len(means))
     flat = blocks.reshape(len(blocks), -1)
 
     def solve(variances: np.ndarray) -> tuple[np.ndarray, float]:
@@ -72,4 +74,5 @@ def fit_prior(blocks: np.ndarray, means: np.ndarray, counts: np.ndarray) -> Prio
     variances = np.exp(best.x)
     weights = solve(variances)[0].sum(axis=0)
     level = centre + np.sqrt(scale) * (weights @ rewards) / weights.sum()
-    return Prior(float(level), scale * variances[:-1], float(scale * variances[-1]))
+    shared = scale * variances[:-1]
+    return Prior(float(level), shared, float(scale * variances[-1] + _LEAST_OWN * shared.sum()))

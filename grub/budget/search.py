@@ -119,7 +119,8 @@ class GraphSearch(FixedBudget):
         if np.count_nonzero(self.counts) < opening:
             arm = self._argmax(np.log(variance), _TIE)
         else:
-            arm = self._argmax(log_worth(mean, variance, max(1, left), self.budget), _TIE)
+            unseen = np.where(posterior.counts > 0, 0.0, posterior.prior.own)
+            arm = self._argmax(log_worth(mean, variance, unseen, max(1, left), self.budget), _TIE)
         count = max(1, int(_REPEAT_SHARE * min(posterior.counts[arm], left)))
         return arm, count, posterior.prior.level + mean[arm]
 
