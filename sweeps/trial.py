@@ -174,8 +174,8 @@ def _warm_up(spec: str, unknown_epsilon: bool) -> None:
     player = _player(spec)
     graph = Graph(range(4), [0, 1], [1, 2])
     epsilon = None if unknown_epsilon else 1.0
-    arguments = {"algorithm": player.algorithm, "epsilon": epsilon, "budget": 50}
-    simulate(graph, [0, 0.1, 0.2, 0.3], **arguments, **player.options)
+    arguments = player.options | {"algorithm": player.algorithm, "epsilon": epsilon, "budget": 50}
+    simulate(graph, [0, 0.1, 0.2, 0.3], **arguments)
 
 
 def _play(

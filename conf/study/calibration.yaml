@@ -1,5 +1,5 @@
 description: Error rate against δ, with ε exactly the energy, on instances built to break a proof.
-set: {seeds: 1000, epsilon_factor: 1.0}
+set: {seeds: 1000, epsilon_factor: 1.0, budget: 1000000000}
 parts:
   - axes:
       algorithm: [grub_pooled, unlucky_sampler, top_two, grub_cyclic]

@@ -1,5 +1,5 @@
 description: Pulls against ρ, with the default marked.
-set: {seeds: 20}
+set: {seeds: 20, budget: 100000000000}  # high enough for the worst ρ to finish
 paired:
   - - {instance: clusters, instance.energy: 0.01}
     - {instance: les_miserables}

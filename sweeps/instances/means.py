@@ -1,6 +1,7 @@
 """True means for any graph, with exactly the gap and the energy that were asked for."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -41,14 +42,15 @@ class Means:
             depths = self._levels(clusters, best)
         else:
             field = _diffused_noise(graph, self.smoothing, rng)
-            best = self._affordable_peak(graph, field) if best is None else best
+            energy = self._energy(graph, best)
+            best = self._best_peak(graph, field, energy) if best is None else best
             field[best] = -np.inf
             dips = _highest(graph, field)
             np.subtract(dips, field, out=dips, where=np.isfinite(field))
             dips[best] = 0
             groups = -_highest(graph, -clusters)
             groups[groups == groups[best]] = -1
-            depths = self._levels(groups, best) + self._scale(graph, dips, best) * dips
+            depths = self._levels(groups, best) + self._scale(graph, dips, best, energy) * dips
         means = self.top - (self.gap + depths)
         means[best] = self.top
         return means
@@ -58,18 +60,28 @@ class Means:
         ranks = np.unique(np.delete(groups, best), return_inverse=True)[1]
         return np.insert(self.spread * (ranks / max(1, ranks.max())), best, 0)
 
-    def _affordable_peak(self, graph: Graph, field: np.ndarray) -> int:
-        """Return the highest arm whose gap takes at most half the energy, or else the least."""
-        costs = self.gap**2 * graph.degrees
-        allowed = max(costs.min(), (self.energy or 0) / 2)
-        return int(np.argmax(np.where(costs <= allowed * (1 + _ROUNDING), field, -np.inf)))
+    def _energy(self, graph: Graph, best: int | None) -> float:
+        """Return `energy`, or else twice the least that the gap needs at an arm with an edge."""
+        if self.energy is not None:
+            return self.energy
+        degrees = graph.degrees if best is None else graph.degrees[[best]]
+        least = self.gap**2 * degrees[degrees > 0].min() if degrees.any() else 0
+        return 2 * least or (self.gap or 1) ** 2 / 5
 
-    def _scale(self, graph: Graph, dips: np.ndarray, best: int) -> float:
+    def _best_peak(self, graph: Graph, field: np.ndarray, energy: float) -> int:
+        """Return the arm that, raised to be the best, leaves the field the largest scale."""
+        spare = energy - self.gap**2 * graph.degrees
+        arms = np.flatnonzero((spare > 0) & (graph.degrees > 0))
+        if len(arms) == 0:
+            return int(graph.degrees.argmin())
+        dips = _highest(graph, field) - field
+        around = graph.adjacency @ dips
+        square = (graph.energy(dips) + dips * (2 * around - graph.degrees * dips)).clip(min=0)
+        return int(arms[_inverse_root(square[arms], self.gap * around[arms], spare[arms]).argmin()])
+
+    def _scale(self, graph: Graph, dips: np.ndarray, best: int, energy: float) -> float:
         """Solve a² dᵀLd + 2a gap (Ad)_best + gap² degree_best = energy for the scale a."""
         least = self.gap**2 * graph.degrees[best]
-        energy = self.energy
-        if energy is None:
-            energy = 2 * least or (self.gap or 1) ** 2 / 5
         if energy < least * (1 - _ROUNDING):
             raise InputError(
                 f"a gap of {self.gap:g} needs an energy of at least {least:.10g} on this graph, "
@@ -80,13 +92,18 @@ class Means:
             return 0.0
         square, linear = graph.energy(dips), self.gap * (graph.adjacency @ dips)[best]
         if square > 0:
-            return spare / (linear + np.sqrt(linear**2 + square * spare))
+            return 1 / _inverse_root(square, linear, spare)
         if self.energy is None:
             return 0.0
         raise InputError(
             f"a gap of {self.gap:g} fixes the energy at {least:.10g} on this graph, so it cannot "
             f"be {energy:g}; set instance.energy to null"
         )
+
+
+def _inverse_root(square: Any, linear: Any, spare: Any) -> Any:
+    """Return 1/a for the a > 0 at which a² square + 2a linear = spare."""
+    return (linear + np.sqrt(linear**2 + square * spare)) / spare
 
 
 def _highest(graph: Graph, values: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -85,20 +86,22 @@ class Lens:
         if self.sparsify is None:
             return View(graph, epsilon, energy)
 
-        made = cache.shared(graph, f"sparsifier-{self.sparsify!r}", self._sparsified)
+        build = partial(_sparsified, eta=self.sparsify)
+        made = cache.shared(graph, f"sparsifier-{self.sparsify!r}", build)
         sparse = Graph(graph.nodes, made["sources"], made["targets"], made["weights"])
         widening, *figures = made["figures"].tolist()
         told = None if epsilon is None else widening * epsilon
         return View(sparse, told, sparse.energy(instance.means), *figures)
 
-    def _sparsified(self, graph: Graph) -> cache.Arrays:
-        from grub.sparsify import sparsify
 
-        with meter.stopwatch() as watch:
-            made = sparsify(graph, self.sparsify, seed=0)
-            seconds = watch.seconds()
-        figures = np.array(
-            [made.epsilon_factor, made.edges_kept, made.eta, made.failure_chance, seconds]
-        )
-        sources, targets, weights = made.graph.edges()
-        return {"sources": sources, "targets": targets, "weights": weights, "figures": figures}
+def _sparsified(graph: Graph, eta: float) -> cache.Arrays:
+    from grub.sparsify import sparsify
+
+    with meter.stopwatch() as watch:
+        made = sparsify(graph, eta, seed=0)
+        seconds = watch.seconds()
+    figures = np.array(
+        [made.epsilon_factor, made.edges_kept, made.eta, made.failure_chance, seconds]
+    )
+    sources, targets, weights = made.graph.edges()
+    return {"sources": sources, "targets": targets, "weights": weights, "figures": figures}
