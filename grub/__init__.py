@@ -3,6 +3,7 @@
 from grub.algorithm import Algorithm, Estimates
 from grub.errors import InputError, TooLargeError
 from grub.graph import Graph, as_graph
+from grub.io import knn_graph, read_features, read_graph, read_means, read_problem
 from grub.learner import Learner, find_best
 from grub.registry import ALGORITHMS
 from grub.result import Result
@@ -22,5 +23,10 @@ __all__ = [
     "TooLargeError",
     "as_graph",
     "find_best",
+    "knn_graph",
+    "read_features",
+    "read_graph",
+    "read_means",
+    "read_problem",
     "simulate",
 ]

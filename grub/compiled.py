@@ -38,6 +38,10 @@ def kernel(function: Any = None, *, calls: str | None = None, **options: Any) ->
     return numba.njit(cache=True, error_model="numpy", **options)(copy)
 
 
+# For kernels that allocate nothing: counting references would cost more than their work.
+lean = kernel(_nrt=False)
+
+
 def select(state: Any, rng: Any, limit: int) -> tuple[int, int]:
     """Return the next arm and its repeats. A negative arm hands control back to Python."""
     raise TypeError("only a kernel can call this")
@@ -54,10 +58,13 @@ def count_active(state: Any) -> int:
 
 
 def register(state_type: type, on_select: Any, on_update: Any, on_count_active: Any) -> None:
-    """Name the kernels that stand for `select`, `update` and `count_active` on `state_type`."""
+    """Name the kernels that stand for `select`, `update` and `count_active` on `state_type`.
+
+    They run without reference counting, so one that allocates needs `@kernel(_nrt=True)`.
+    """
 
     def link(generic: Callable[..., Any], specific: Any) -> None:
-        @overload(generic)
+        @overload(generic, jit_options={"_nrt": False})
         def choose(state: Any, *rest: Any) -> Any:
             if getattr(state, "instance_class", None) is not state_type:
                 return None

@@ -132,7 +132,7 @@ def _play(
 
 @cache
 def _loop_for(module: str) -> Any:
-    return compiled.kernel(_loop, calls=module)
+    return compiled.kernel(_loop, calls=module, _nrt=False)
 
 
 def _loop(

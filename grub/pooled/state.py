@@ -1,0 +1,133 @@
+"""What `grub_pooled` keeps, and the weights that it fixes before any pull.
+
+Rewards are held in units of σ, relative to the first one. A level is the logarithm of a ratio of
+evidence: a bound at level ℓ fails with a chance of e^−ℓ.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from grub.graph import Graph
+from grub.pooled import mixture
+from grub.pooled.pools import MEMBERS, Pools
+from grub.settings import Settings
+
+LEADER_WEIGHT = 0.15  # of the leader's evidence, against none, in the certificate
+_EVEN_BIAS = 0.2  # in units of σ: a pool with this bias weighs as much as an arm's own pulls
+_MOST_POOL_WEIGHT = 2.0  # of all an arm's pools together, against its own pulls
+_RIVAL_GAP, _LEADER_GAP = 0.4, 0.12  # centres of the two priors on θ
+
+RUN = np.dtype(
+    [
+        ("pulls", float),
+        ("origin", float),  # the first reward
+        ("sigma", float),
+        ("zeta", float),
+        ("root_epsilon", float),  # infinite while ε is unknown or refuted
+        ("next_check", float),  # the pulls at which the guard is due
+        ("load", float),  # of all arms
+        ("leader", np.int64),  # the arm that the others are held against
+        ("leader_count", float),  # its pulls when they last were
+        ("ceiling", float),  # no arm's bar is higher
+    ],
+    align=True,
+)
+ARM = np.dtype(
+    [
+        ("count", float),
+        ("total", float),
+        ("upper_level", float),
+        ("lower_level", float),
+        ("own_upper", float),  # from its own pulls alone
+        ("own_rate", float),  # how fast that evidence grows as the supposed mean rises
+        ("rate", float),  # the same for all the evidence on it
+        ("threat", float),  # about its upper bound, which orders the rivals
+        ("load", float),  # count / radius: how fast its cost grows as the bar is lowered
+        ("link", np.int64),  # the link with the least threat, or -1 for its own pulls
+        ("leaf", np.int64),
+    ],
+    align=True,
+)
+POOL = np.dtype(
+    [
+        ("count", float),
+        ("total", float),
+        ("pairs", float),  # Σ_ab N_a N_b r(a, b)
+        ("radius", float),
+        ("rate", float),
+    ],
+    align=True,
+)
+LINK = np.dtype(
+    [
+        ("level", float),
+        ("reach", float),  # Σ_a N_a r(user, a)
+        ("plain", float),  # the upper bound on its user
+        ("upper", float),  # the bound when blended with the leader
+        ("blend", float),  # the user's part t in that blend
+    ],
+    align=True,
+)
+
+
+class State(NamedTuple):
+    """All of it is a function of each arm's count and total, whatever their order."""
+
+    run: np.ndarray  # one RUN
+    arms: np.ndarray
+    pools: np.ndarray
+    links: np.ndarray
+    seats: np.ndarray  # [pool, slot]: Σ_b N_b r(member, b)
+    threats: np.ndarray  # a tournament tree of the rivals: a node holds its larger child
+    lowers: np.ndarray  # the same for lower bounds
+    arm_at: np.ndarray  # [leaf − arms]: leaves are in random order, which breaks ties
+    upper_table: np.ndarray
+    lower_table: np.ndarray
+    layout: Pools
+
+    def copy(self) -> "State":
+        changing = ("run", "arms", "pools", "links", "seats", "threats", "lowers")
+        return self._replace(**{name: getattr(self, name).copy() for name in changing})
+
+
+def start(graph: Graph, layout: Pools, settings: Settings, rng: np.random.Generator) -> State:
+    """Return the state before any pull."""
+    n, zeta = graph.n_arms, settings.zeta / settings.sigma
+    root_epsilon = np.inf if settings.epsilon is None else settings.epsilon**0.5 / settings.sigma
+    run = np.zeros(1, RUN)
+    run["sigma"], run["zeta"], run["root_epsilon"] = settings.sigma, zeta, root_epsilon
+    run["leader"] = -1
+
+    # An arm's weights sum to 1. A pool whose bias dwarfs the noise needs little, so it gets little.
+    weight = _EVEN_BIAS / np.maximum(_EVEN_BIAS / _MOST_POOL_WEIGHT, root_epsilon * layout.distance)
+    claimed = np.bincount(layout.user, weight, n)
+    weight /= np.maximum(1, claimed / _MOST_POOL_WEIGHT)[layout.user]
+    own = (1 - LEADER_WEIGHT) * settings.delta / (1 + np.minimum(_MOST_POOL_WEIGHT, claimed))
+    links = np.zeros(len(weight), LINK)
+    links["level"] = -np.log(weight * own[layout.user])
+    links["plain"] = links["upper"] = np.inf
+
+    # Half of the prior on the answer is even over arms, and half is even over components.
+    sizes = np.bincount(graph.components)
+    arms = np.zeros(n, ARM)
+    arms["upper_level"] = -np.log(own)
+    arms["lower_level"] = -np.log(0.5 / n + 0.5 / (len(sizes) * sizes[graph.components]))
+    arms["own_upper"] = np.inf
+    arm_at = rng.permutation(n)
+    arms["leaf"][arm_at] = np.arange(n, 2 * n)
+
+    n_pools = len(layout.members)
+    return State(
+        run=run,
+        arms=arms,
+        pools=np.zeros(n_pools, POOL),
+        links=links,
+        seats=np.zeros((n_pools, MEMBERS)),
+        threats=np.full(2 * n, -np.inf),
+        lowers=np.full(2 * n, -np.inf),
+        arm_at=arm_at,
+        upper_table=mixture.table(_RIVAL_GAP, least=round(min(zeta / 2, 1.0), 3)),
+        lower_table=mixture.table(_LEADER_GAP),
+        layout=layout,
+    )
