@@ -22,6 +22,7 @@ from grub.settings import Settings, number
 compiled.register(State, rules.select, updates.update, updates.count_active)
 
 _WEAR = 1e-5  # a variance that updates cut to this share has lost five digits: solve again
+_WORK_BETWEEN_SIGNALS = 2 * 10**9  # multiplications, or well under a second
 _SAME_MEAN = 1e-9  # times σ
 
 
@@ -63,12 +64,13 @@ class Grub(Algorithm):
         self._members = self._state.order.copy()
         self._first_member = self._state.blocks["start"].copy()
         self._certificate: tuple[int, bool] | None = None
-        self._round_began = 0
         self._reported: dict[int, tuple[int, np.ndarray, np.ndarray]] = {}
 
         blocks = self._state.blocks
         self._state.matrix[blocks["offset"]] = 1.0  # all of C for a lone arm's first pull
-        joined = np.flatnonzero(blocks["arms"] > 1)
+        step = int(blocks["arms"].max()) ** 2 * (30 if rule == "jvm_o" else 1) + graph.n_arms
+        self._patience = 1 + _WORK_BETWEEN_SIGNALS // step
+        joined = np.flatnonzero(blocks["arms"] > 1).tolist()
         slow = graph.n_arms > layout.DENSE_LIMIT
         for index in tqdm(joined, "Solving blocks", delay=3, leave=False) if slow else joined:
             self._solve_active(index)
@@ -100,6 +102,7 @@ class Grub(Algorithm):
         if run["certified"]:
             return self.recommend(), 1
         if not callable(self._rule) or run["owed"]:
+            run["patience"] = self._patience
             return rules.select(self._state, self.rng, limit)
         arm = self._rule(View(self._state, self._beta(), self.rng))
         is_arm = isinstance(arm, Integral) and 0 <= arm < self.graph.n_arms
@@ -157,7 +160,8 @@ class Grub(Algorithm):
         arms, blocks = state.arms, state.blocks
         with np.errstate(divide="ignore", invalid="ignore"):  # right for lone arms
             mean, variance = arms["sum"] / arms["count"], 1.0 / arms["count"]
-        for index in np.flatnonzero((blocks["size"] < blocks["arms"]) & (blocks["arms"] > 1)):
+        thinned = (blocks["size"] < blocks["arms"]) & (blocks["arms"] > 1)
+        for index in np.flatnonzero(thinned).tolist():
             members, pulls = self._members_of(index), blocks["pulls"][index]
             if self._reported.get(index, (0,))[0] != pulls:
                 solved, covariance = self._solve(index, members)
@@ -239,11 +243,10 @@ class Grub(Algorithm):
     def _cyclic_batch(self, size: int) -> list[int]:
         state, run, owed = self._state, self._run, self._owed()
         if run["owed"] < size:
-            if run["owed"] and run["pulls"] > self._round_began and not run["unopened"]:
+            if 0 < run["owed"] < run["planned"]:
                 run["followed"] = False  # overlapping batches would put off elimination for good
             state.queue[: len(owed)] = owed
             run["head"], run["tail"] = 0, len(owed)
-            self._round_began = int(run["pulls"])
             rules.plan_cycle(state, 1, size - int(run["owed"]))
             owed = self._owed()
         counts = state.arms["owed"][owed]

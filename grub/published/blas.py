@@ -28,7 +28,7 @@ def _routine(library: str, name: str) -> Any:
             if isinstance(kind, types.Array):
                 pointer = context.make_array(kind)(context, builder, value).data
             else:
-                if isinstance(kind, types.Integer) and kind.bitwidth > 32:
+                if value.type == ir.IntType(64):
                     value = builder.trunc(value, cgutils.int32_t)
                 pointer = cgutils.alloca_once_value(builder, value)
             pointers.append(builder.bitcast(pointer, cgutils.voidptr_t))
@@ -45,5 +45,4 @@ def _routine(library: str, name: str) -> Any:
 
 dgemv = _routine("cython_blas", "dgemv")
 dsymv = _routine("cython_blas", "dsymv")
-dsyrk = _routine("cython_blas", "dsyrk")
 dstevx = _routine("cython_lapack", "dstevx")

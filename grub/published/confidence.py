@@ -20,7 +20,7 @@ def default_rho(settings: Settings, n_arms: int) -> float:
 
     `settings.rho` plays no part.
 
-    >>> round(default_rho(Settings(epsilon=56.0, delta=2 / math.e**5), n_arms=1), 9)
+    >>> default_rho(Settings(epsilon=56.0, delta=2 / math.e**5), n_arms=1)
     5.0
     >>> default_rho(Settings(epsilon=0.0), n_arms=10)
     100000000.0
@@ -29,7 +29,8 @@ def default_rho(settings: Settings, n_arms: int) -> float:
         return MAX_DEFAULT_RHO
     noise = noise_term.py_func(settings.sigma, settings.delta, n_arms, float(n_arms))
     root = noise / math.sqrt(settings.epsilon)
-    return min(max(root * root, RHO_RANGE[0]), MAX_DEFAULT_RHO)
+    rho = min(max(root * root, RHO_RANGE[0]), MAX_DEFAULT_RHO)
+    return float(f"{rho:.6g}")  # so that a change of units gives the very same ρ
 
 
 def bias_term(settings: Settings, rho: float) -> float:

@@ -45,10 +45,13 @@ def top_eigenpair(
             value = _top_of_tridiagonal(diagonal, beside, steps, ritz, scratch)
             if exact or length * abs(ritz[steps - 1]) <= tolerance * value:
                 break
-            due = steps + 1 + steps // 4 if tolerance > 1e-6 else steps + 4 + steps // 4
+            due = steps + steps // 4 + (1 if tolerance > 1e-6 else 4)  # a test costs several steps
         for j in range(size):
             new[j] /= length
-    dgemv(PLAIN, size, steps, 1.0, basis, size, ritz, 1, 0.0, vector, 1)
+    dgemv(PLAIN, size, steps, 1.0 / value, basis, size, ritz, 1, 0.0, new, 1)
+    # One more product gives the small entries of v their relative accuracy. Without it, the
+    # error at a well-known arm could outscore an arm of huge variance for ever.
+    multiply(matrix, block, new, vector, scratch)
     return value
 
 

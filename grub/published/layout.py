@@ -15,8 +15,10 @@ from tqdm import tqdm
 
 from grub import cache
 from grub.algorithm import GraphSize
+from grub.blocks import partition
 from grub.errors import TooLargeError, unknown_choice
 from grub.graph import Graph
+from grub.published.solve import Solver
 from grub.settings import whole_number
 
 PATHS = ("auto", "dense", "sparse")
@@ -82,22 +84,26 @@ def lay_out(graph: Graph, cut: int | None) -> Layout:
 
 
 def _cut(graph: Graph, size: int) -> cache.Arrays:
-    from grub.blocks import partition
-
     large = np.bincount(graph.components)[graph.components] > size
     block = np.empty(graph.n_arms, dtype=np.int64)
     whole, block[~large] = np.unique(graph.components[~large], return_inverse=True)
     relays = [np.zeros(0, dtype=np.int64)] * len(whole)
 
     arms = np.flatnonzero(large)
-    part = partition(graph, size)[arms]
-    order = np.argsort(part, kind="stable")
-    parts = np.split(arms[order], np.flatnonzero(np.diff(part[order])) + 1) if len(arms) else []
+    label = partition(graph, size)[arms]
+    order = np.argsort(label, kind="stable")
+    parts = np.split(arms[order], np.flatnonzero(np.diff(label[order])) + 1) if len(arms) else []
+    # METIS only tries to balance, and memory is planned for blocks of about `size`.
+    parts = [
+        own for part in parts for own in np.array_split(part, len(part) // (size + size // 4) + 1)
+    ]
+    solver = Solver(graph.adjacency, rho=1.0)
     for own in tqdm(parts, desc="Cutting the graph", delay=3, leave=False):
         outside = _best_relays(graph, own, size)
-        count, piece = _pieces(graph.adjacency, np.concatenate([own, outside]))
+        joined = sparse.csr_array(solver.weights(np.concatenate([own, outside])) > 0)
+        count, piece = csgraph.connected_components(joined, directed=False)
         block[own] = len(relays) + piece[: len(own)]
-        relays += [outside[piece[len(own) :] == label] for label in range(count)]
+        relays += [outside[piece[len(own) :] == index] for index in range(count)]
     starts = np.cumsum([0, *map(len, relays)])
     return {"block": block, "relays": np.concatenate(relays), "relay_starts": starts}
 
@@ -105,17 +111,7 @@ def _cut(graph: Graph, size: int) -> cache.Arrays:
 def _best_relays(graph: Graph, own: np.ndarray, count: int) -> np.ndarray:
     """Return the neighbours of `own` that carry the largest shares of its arms' degrees."""
     rows = graph.adjacency[own].tocoo()
-    leaving = ~np.isin(rows.col, own)
+    leaving = own[np.searchsorted(own, rows.col) % len(own)] != rows.col  # `own` is sorted
     neighbours, index = np.unique(rows.col[leaving], return_inverse=True)
     shares = np.bincount(index, (rows.data / graph.degrees[own][rows.row])[leaving])
     return neighbours[np.argsort(-shares, kind="stable")[:count]].astype(np.int64)
-
-
-def _pieces(adjacency: sparse.csr_array, arms: np.ndarray) -> tuple[int, np.ndarray]:
-    """Label the components among `arms`. Indexing columns would cost the whole graph's size."""
-    rows = adjacency[arms].tocoo()
-    order = np.argsort(arms)
-    columns = order[np.searchsorted(arms, rows.col, sorter=order) % len(arms)]
-    inside = arms[columns] == rows.col
-    edges = rows.data[inside], (rows.row[inside], columns[inside])
-    return csgraph.connected_components(sparse.csr_array(edges, (len(arms),) * 2), directed=False)

@@ -9,25 +9,27 @@ from typing import Any
 import numpy as np
 
 from grub.published.eigen import top_eigenpair
+from grub.published.simd import larger
 from grub.published.state import CYCLIC, JVM_N, MVM, RANDOM, State
 from grub.published.updates import entry, flush, inner
 
 ROUND_SHARE = 0.02  # of the pulls so far: the most that a round or a step adds
 _VARIANCE_SHARE = 0.08  # of an arm's effective pulls, 1 / C_aa: the most that a step adds
 _TIE = 1e-9  # scores this close, relative to the best, differ by rounding alone
-_PRECISE, _ROUGH = 1e-11, 3e-3  # residuals of JVM-O's eigenvector, without and with repeats
+_PRECISE, _ROUGH = 1e-9, 3e-3  # residuals of JVM-O's eigenvector, without and with repeats
 
 
 @entry
 def select(state: State, rng: Any, limit: int) -> tuple[int, int]:
     """Return the next arm and its repeats, or a negative arm if Python must act first."""
     run = state.run[0]
-    if run.stale >= 0 or (run.certified and run.eliminating):
+    if run.stale >= 0 or run.certified or run.patience == 0:
         return -1, 0
+    run.patience -= 1
     share = min(limit, int(ROUND_SHARE * run.pulls))
     if run.owed == 0 and run.rule == CYCLIC:
         turns = share // run.n_live
-        plan_cycle(state, max(turns, 1), run.n_live if turns > 1 else 1)
+        plan_cycle(state, max(turns, 1), max(1, min(share, run.n_live)))
     elif run.owed == 0 and run.rule == RANDOM and share > run.n_active:
         run.head = run.tail = 0
         for slot in range(run.n_active):
@@ -76,6 +78,7 @@ def plan_cycle(state: State, turns: int, visits: int) -> None:
             _owe(state, arm, laps + (step < extra))
             if step < extra:
                 block.cursor = arm
+    run.planned = run.owed
 
 
 @inner
@@ -93,7 +96,7 @@ def _best(scores: np.ndarray, n: int, draw: float) -> int:
     """Return the place of the highest of `n` scores. The uniform `draw` settles ties."""
     best = 0.0
     for i in range(n):
-        best = best if best > scores[i] else scores[i]
+        best = larger(best, scores[i])
     bar, tied = best * (1.0 - _TIE), 0
     for i in range(n):
         tied += scores[i] >= bar

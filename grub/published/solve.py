@@ -23,6 +23,12 @@ class Solver:
         self._rho = rho
         self._place = np.full(adjacency.shape[0], -1)
 
+    def weights(self, arms: np.ndarray) -> np.ndarray:
+        """Return ρ times the edge weights among `arms`, as a dense matrix."""
+        weights = np.zeros((len(arms), len(arms)))
+        _gather(*self._edges, self._rho, arms, self._place, weights)
+        return weights
+
     def __call__(
         self, arms: np.ndarray, counts: np.ndarray, sums: np.ndarray, wanted: int
     ) -> tuple[np.ndarray, np.ndarray]:
@@ -33,8 +39,7 @@ class Solver:
         (array([3., 3.]), array([[1. , 1. ],
                [1. , 1.5]]))
         """
-        weights = np.zeros((len(arms), len(arms)))
-        _gather(*self._edges, self._rho, arms, self._place, weights)
+        weights = self.weights(arms)
         if wanted < len(arms):
             _, reach, weights, counts = _fold(weights, counts, wanted)
             sums = sums[:wanted] + sums[wanted:] @ reach
@@ -109,9 +114,18 @@ def _gather(
     for i in range(len(arms)):
         place[arms[i]] = i
     for i in range(len(arms)):
-        for edge in range(starts[arms[i]], starts[arms[i] + 1]):
-            j = place[neighbours[edge]]
-            if j >= 0:
+        first, end = starts[arms[i]], starts[arms[i] + 1]
+        if end - first <= 16 * len(arms):
+            for edge in range(first, end):
+                if place[neighbours[edge]] >= 0:
+                    weights[i, place[neighbours[edge]]] = min(rho * data[edge], _HEAVIEST)
+            continue
+        for j in range(len(arms)):  # a hub relays for many blocks, so bisect its sorted row
+            edge, above = first, end
+            while above - edge > 1:
+                middle = edge + (above - edge) // 2
+                edge, above = (middle, above) if neighbours[middle] <= arms[j] else (edge, middle)
+            if neighbours[edge] == arms[j]:
                 weights[i, j] = min(rho * data[edge], _HEAVIEST)
     for i in range(len(arms)):
         place[arms[i]] = -1

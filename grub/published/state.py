@@ -10,11 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from grub.published.confidence import bias_term
+from grub.published.simd import ROWS
 from grub.settings import Settings
 
 CYCLIC, RANDOM, MVM, JVM_N, JVM_O, CUSTOM = range(6)
 RULES = {"cyclic": CYCLIC, "random": RANDOM, "mvm": MVM, "jvm_n": JVM_N, "jvm_o": JVM_O}
 
+TILED_SIZE = 12  # blocks from this size on are padded to whole tiles
 _HELD_ASIDE = 32
 
 RUN = np.dtype(
@@ -32,6 +34,8 @@ RUN = np.dtype(
         ("head", int),  # `queue[head:tail]` holds the arms that are owed pulls
         ("tail", int),
         ("owed", int),
+        ("planned", int),  # what was owed when the cycle last planned
+        ("patience", int),  # steps until the simulator returns to Python, which sees Ctrl-C
         ("stale", int),  # a block that Python must solve before the run goes on, or −1
         ("followed", bool),  # every pull so far was owed
         ("eliminating", bool),
@@ -103,11 +107,13 @@ def new_state(
     blocks["start"][live] = np.cumsum(sizes[live]) - sizes[live]
     blocks["opener"] = blocks["cursor"] = openers = order[blocks["start"]]
     # An odd number of cache lines a row keeps a column's entries from evicting each other.
-    blocks["stride"] = stride = np.where(sizes < 16, sizes, 8 * ((sizes + 7) // 8 | 1))
-    blocks["depth"] = np.minimum(sizes, _HELD_ASIDE)
-    lengths = stride * (sizes + blocks["depth"])
+    tiled = sizes >= TILED_SIZE
+    blocks["stride"] = stride = np.where(tiled, _round_up(sizes, 16) + 8, sizes)
+    blocks["depth"] = np.minimum(sizes, np.where(sizes < 256, _HELD_ASIDE // 2, _HELD_ASIDE))
+    rows = np.where(tiled, _round_up(sizes, ROWS), sizes)
+    lengths = _round_up(stride * (rows + blocks["depth"]), 8)
     blocks["offset"] = np.cumsum(lengths) - lengths
-    blocks["aside"] = blocks["offset"] + stride * sizes
+    blocks["aside"] = blocks["offset"] + stride * rows
 
     arms = np.zeros(n, ARM)
     arms["block"] = block
@@ -142,6 +148,10 @@ def new_state(
         matrix=matrix[-matrix.ctypes.data % 64 // 8 :],  # starts on a cache line
         work=np.zeros(n + _HELD_ASIDE + (largest * (largest + 20) if rule == JVM_O else 0)),
     )
+
+
+def _round_up(values: np.ndarray, step: int) -> np.ndarray:
+    return -(-values // step) * step
 
 
 def slots_of(block: np.void) -> slice:

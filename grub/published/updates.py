@@ -11,15 +11,18 @@ from typing import Any
 import numpy as np
 
 from grub.compiled import kernel
-from grub.published.blas import PLAIN, TRANSPOSED, UPPER, dgemv, dsymv, dsyrk
+from grub.published.blas import PLAIN, TRANSPOSED, UPPER, dgemv, dsymv
 from grub.published.confidence import noise_term
-from grub.published.state import CYCLIC, JVM_N, State
+from grub.published.simd import COLUMNS, ROWS, larger, lower_tile
+from grub.published.state import CYCLIC, JVM_N, TILED_SIZE, State
 
 # No kernel here allocates. Without Numba's runtime they skip counting references to the state's
 # arrays, which would cost more than the step itself.
 entry = kernel(_nrt=False, fastmath=True, no_cfunc_wrapper=True)
 inner = kernel(_nrt=False, fastmath=True, no_cfunc_wrapper=True, no_cpython_wrapper=True)
 
+_PANEL = 64  # columns of the update vectors that stay in the fastest cache
+_HUGE = 1e308
 _STEEP = 0.01  # a pull that leaves less than this share of its arm's variance
 _NEGLIGIBLE = 1e-70  # products of smaller entries become subnormal, which is slow
 
@@ -54,7 +57,7 @@ def update(state: State, arm: int, count: int, total: float) -> None:
         if arm != block.opener or count != 1:
             run.stale = pulled.block
             opener = state.arms[block.opener]
-            if opener.owed > 0:
+            if paid == 0 and opener.owed > 0:  # the block is open without it
                 opener.owed -= 1
                 run.owed -= 1
     elif pulled.slot >= 0:
@@ -142,7 +145,17 @@ def _lower_row_norms(state: State, block: Any, u: np.ndarray) -> None:
 def flush(matrix: np.ndarray, block: Any) -> None:
     """Apply the update vectors that were held aside, as one matrix product."""
     square, aside, stride = matrix[block.offset :], matrix[block.aside :], block.stride
-    dsyrk(UPPER, PLAIN, block.size, block.pending, -1.0, aside, stride, 1.0, square, stride)
+    size, pending = block.size, block.pending
+    if block.arms >= TILED_SIZE:
+        for left in range(0, size, _PANEL):
+            for i in range(left, size, ROWS):
+                for j in range(left, min(left + _PANEL, i + ROWS), COLUMNS):
+                    lower_tile(square, aside, stride, pending, i, j)
+    else:
+        for i in range(size):
+            for j in range(i + 1):
+                for u in range(0, pending * stride, stride):
+                    square[i * stride + j] -= aside[u + i] * aside[u + j]
     block.pending = 0
     block.scored = False
 
@@ -169,15 +182,12 @@ def eliminate(state: State) -> None:
         return
     beta = noise_term(run.sigma, run.delta, len(state.arms), float(run.pulls)) + run.bias
     mean, level, variance = state.mean, state.level, state.variance
-    bar = lowest = mean[0] + level[0]
-    bar -= beta * math.sqrt(variance[0])
-    lowest += beta * math.sqrt(variance[0])
+    bar = depth = -_HUGE  # the highest lower bound, and minus the lowest upper bound
     for slot in range(run.n_active):
         centre, width = mean[slot] + level[slot], beta * math.sqrt(variance[slot])
-        bar = bar if bar > centre - width else centre - width
-        lowest = lowest if lowest < centre + width else centre + width
-    if lowest < bar:
-        _drop_below(state, bar, beta)
+        bar, depth = larger(bar, centre - width), larger(depth, -centre - width)
+    if bar + depth > 0.0:
+        _drop_beaten(state, beta)
 
     wide = run.n_active
     if run.zeta > 0.0:
@@ -187,10 +197,14 @@ def eliminate(state: State) -> None:
     run.certified = run.n_active == 1 or wide == 0
 
 
-@inner
-def _drop_below(state: State, bar: float, beta: float) -> None:
-    """Drop the arms whose upper bound is below `bar`, and close the gaps in the slots."""
+@kernel(_nrt=False, fastmath=False, no_cfunc_wrapper=True, no_cpython_wrapper=True)
+def _drop_beaten(state: State, beta: float) -> None:
+    """Drop the beaten arms and close the gaps in the slots. Strict rounding keeps the leader."""
     run = state.run[0]
+    bar = -math.inf
+    for slot in range(run.n_active):
+        width = beta * math.sqrt(state.variance[slot])
+        bar = max(bar, state.mean[slot] + state.level[slot] - width)
     filled = n_live = turn = 0
     for place in range(run.n_live):
         block = state.blocks[state.live[place]]
