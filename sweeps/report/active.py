@@ -52,12 +52,12 @@ def active(subject: Subject, name: str = "active_arms", most: int = 3) -> Iterat
             0.72 + column * (width + 0.72), MARGIN + above + down * pitch, width, height
         )
         axes.set_title(titles[at])
-        label_axes(axes, "pulls", "active arms", width, height)
         start = max(min(pulls[:2].max() for _, pulls, _, _ in lines) / 2, 1)
         ends = [pulls[-1] for _, pulls, _, _ in lines]
         set_scale(axes, "x", np.array([start, *ends], float), log=True, padding=0.03)
         most_active = max(quartiles.max() for _, _, quartiles, _ in lines)
         set_scale(axes, "y", np.array([0, max(most_active, 4)]), log=False, padding=0.04)
+        label_axes(axes, "pulls", "active arms", width, height)
         for place, (method, pulls, (low, median, high), stopped) in enumerate(lines):
             look = looks[method]
             axes.fill_between(pulls, low, high, step="post", color=look.color, alpha=0.15, lw=0)

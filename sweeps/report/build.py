@@ -17,6 +17,7 @@ from sweeps.report.figures import plates
 from sweeps.report.labels import value_text
 from sweeps.report.page import Exhibit, render
 from sweeps.report.sheet import Plate
+from sweeps.report.studies import named_figures
 from sweeps.report.style import RC
 from sweeps.report.subject import Subject
 from sweeps.report.summary import summarize
@@ -54,12 +55,10 @@ def write_report(
     subject = Subject(trials, summary)
     if hints.get("baseline") and hints["baseline"] not in set(subject.design.text["algorithm"]):
         subject.omissions.append(f"The baseline {hints['baseline']} is not in this sweep.")
-    wanted = hints.get("figure") or []
-    studies = list(dict.fromkeys(map(str, wanted if isinstance(wanted, list) else [wanted])))
     with matplotlib.style.context(["default", RC]), catch_warnings():
         # A character that the font lacks is drawn as a box; the page's tables have the text.
         filterwarnings("ignore", message="Glyph .* missing from font")
-        exhibits = [_save(plate, folder) for plate in plates(subject, studies)]
+        exhibits = [_save(plate, folder) for plate in plates(subject, named_figures(hints))]
     _list_figures(exhibits, folder)
     page = render(subject, exhibits, title, provenance, warnings)
     (out / "report.html").write_text(page, encoding="utf-8")

@@ -41,6 +41,7 @@ def _among(count: int, total: int) -> str:
 def columns(summary: pd.DataFrame) -> dict[str, Column]:
     """Return the columns that have something to say about this summary, in reading order."""
     certifies, stopped = summary["certified"].any(), summary["stopped_by_budget"].any()
+    bounded = summary["pulls_median_at_least"].notna().any()
     baseline = next(iter(summary["baseline"].dropna()), None) if "baseline" in summary else None
     offered = {
         "guarantee": _guarantee(summary),
@@ -50,7 +51,7 @@ def columns(summary: pd.DataFrame) -> dict[str, Column]:
         and Column(
             "median pulls",
             lambda r: bounded_text(r.pulls_median, r.pulls_median_at_least),
-            "≥ marks a lower bound: too many runs met their budget to tell more." * bool(stopped),
+            "≥ marks a lower bound: too many runs met their budget to tell more." * bool(bounded),
         ),
         "pulls_interval": certifies
         and Column(

@@ -129,7 +129,7 @@ def _check_out(out: Path, arguments: argparse.Namespace) -> bool:
 
 def _hints(arguments: argparse.Namespace, sweeps: list["Sweep"]) -> dict[str, Any]:
     from grub.errors import unknown_choice
-    from sweeps.report.studies import STUDIES
+    from sweeps.report.studies import STUDIES, named_figures
 
     for name in arguments.figure or ():
         if name not in STUDIES:
@@ -139,7 +139,7 @@ def _hints(arguments: argparse.Namespace, sweeps: list["Sweep"]) -> dict[str, An
         raise unknown_choice("baseline", arguments.baseline, algorithms)
     own = [sweep.manifest["hints"] for sweep in sweeps]
     baselines = [arguments.baseline, *(hints.get("baseline") for hints in own)]
-    figures = arguments.figure or [hints["figure"] for hints in own if hints.get("figure")]
+    figures = arguments.figure or [name for hints in own for name in named_figures(hints)]
     return {"figure": figures, "baseline": next(filter(None, baselines), None)}
 
 

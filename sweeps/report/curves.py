@@ -1,5 +1,6 @@
 """Measures against a numeric key: a line for each method, and a panel for each setting."""
 
+import itertools
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -15,7 +16,16 @@ from matplotlib.transforms import ScaledTranslation
 
 from sweeps.report.design import Panel
 from sweeps.report.labels import number_text
-from sweeps.report.measures import ENERGY, ERRORS, PULLS, REGRET, Measure, draw_points, meanings
+from sweeps.report.measures import (
+    ENERGY,
+    ERRORS,
+    PULLS,
+    REFUTED,
+    REGRET,
+    Measure,
+    draw_points,
+    meanings,
+)
 from sweeps.report.sheet import (
     MARGIN,
     Plate,
@@ -28,7 +38,7 @@ from sweeps.report.sheet import (
     wrap,
 )
 from sweeps.report.style import GREY, INK, Look
-from sweeps.report.subject import MAX_METHODS, Subject, axis_name, keep
+from sweeps.report.subject import MAX_METHODS, Item, Subject, axis_name, keep
 
 _LEFT, _BELOW = 0.72, 0.5  # inches for the labels of one pair of axes
 _THEORY = {
@@ -93,22 +103,21 @@ def curves(
     methods, dropped = keep(methods, np.ones(len(methods)).tolist(), MAX_METHODS, "methods")
     legend: dict[str, Artist] = {m: Line2D([], [], **looks[m].line()) for m in methods}
 
-    # One chart has its measures side by side. Several have a column each.
-    cells = [(chart, measure) for chart in charts for measure in measures]
     reaches = defaultdict(list)
-    for chart, measure in cells:
+    for chart, measure in itertools.product(charts, measures):
         reaches[_scale_of(subject, chart, measure)].append(_reach(subject, chart, measure))
-    across = _fewest_columns(len(charts) if len(charts) > 1 else len(measures))
-    if len(charts) > 1:
-        blocks = [charts[at : at + across] for at in range(0, len(charts), across)]
-        lines = [[(c, measure) for c in block] for block in blocks for measure in measures]
+    # One or two charts have their measures side by side. More have a column each.
+    by_rows = len(charts) < min(len(measures), 3)
+    if by_rows:
+        lines = [[(chart, m) for m in block] for chart in charts for block in _blocks(measures)]
     else:
-        lines = [cells[at : at + across] for at in range(0, len(cells), across)]
+        lines = [[(c, measure) for c in block] for block in _blocks(charts) for measure in measures]
+    across = len(lines[0])
     width, height = {1: (3.6, 2.3), 2: (2.7, 1.8), 3: (2.0, 1.55), 4: (1.8, 1.45)}[across]
     sheet, top = Sheet(), MARGIN
     for line in lines:
         titles = [
-            wrap(chart.panel.title, width + 0.2) if measure is measures[0] else ""
+            wrap(chart.panel.title, width + 0.2) if by_rows or measure is measures[0] else ""
             for chart, measure in line
         ]
         labels = [wrap(_x_label(chart), width + 0.2, 3) for chart, _ in line]
@@ -116,12 +125,13 @@ def curves(
         for at, (chart, measure) in enumerate(line):
             axes = sheet.add(_LEFT + at * (width + _LEFT), top, width, height)
             axes.set_title(titles[at])
-            label_axes(axes, labels[at], measure.label, width, height)
             _set_x(axes, chart, width, linear)
             groups = chart.panel.rows.groupby(names, sort=False)
             series = [(looks[method], own) for method, own in groups if method in methods]
+            series = [(look, own) for look, own in series if measure.has_values(own)]
             reach = np.concatenate(reaches[_scale_of(subject, chart, measure)])
             _draw(axes, subject, chart, measure, series, reach, legend)
+            label_axes(axes, labels[at], measure.label, width, height)
         top += height + _BELOW - 0.22 + text_height(labels)
     subject.shown.update(key for c in charts for key in (c.key, *c.panel.companions))
     theory = _THEORY_MEANING * any(entry[0] in legend for entry in _THEORY.values())
@@ -130,8 +140,10 @@ def curves(
     yield Plate(name, title, caption, figure)
 
 
-def _fewest_columns(cells: int) -> int:
-    return math.ceil(cells / math.ceil(cells / 4))
+def _blocks(items: Sequence[Item]) -> list[Sequence[Item]]:
+    """Cut items into even lines of at most four."""
+    across = math.ceil(len(items) / math.ceil(len(items) / 4))
+    return [items[at : at + across] for at in range(0, len(items), across)]
 
 
 def _scale_of(subject: Subject, chart: Chart, measure: Measure) -> tuple[str, str]:
@@ -247,7 +259,7 @@ def _guides(
             style: dict[str, object] = {"color": color, "linestyle": dash, "marker": marker}
             if rows[column].notna().any():
                 wanted.append((label, rows[column].where(rows[column] > 0), style))
-    elif measure is ERRORS:
+    elif measure is ERRORS or (measure is REFUTED and chart.key == "delta"):
         wanted.append(("δ", subject.design.numbers("delta"), plain | {"marker": "_"}))
     elif measure is ENERGY:
         wanted.append(("ε told", rows["epsilon_told"], plain | {"color": INK}))

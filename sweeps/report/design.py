@@ -1,7 +1,8 @@
 """Which keys of a sweep vary, and how to lay its configurations out without ever pooling two."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -52,6 +53,8 @@ class Design:
             text["copy"] = (text.groupby(list(text)).cumcount() + 1).astype(str).astype(object)
         self.varying = [key for key in text if text[key].nunique() > 1]
         self.settings = [key for key in self.varying if key.partition(".")[0] != "algorithm"]
+        # A name always shows these keys where they stray from their usual value.
+        self._usual = {key: text[key].mode()[0] for key in self.settings if "." not in key}
 
     def has_copies(self, rows: pd.DataFrame) -> bool:
         """Whether any two of these rows share all their keys."""
@@ -86,7 +89,7 @@ class Design:
         """Return a name for each row's setting. Rows share one only if they share a setting."""
         text = self.text[[k for k in self.text if k in self.settings or k == "instance"]]
         telling = telling_keys(text)
-        names = describe_rows(text[[k for k in text if k in telling or k == "instance"]])
+        names = [self._name(row, telling) for row in text.to_dict("records")] or [""] * len(text)
         return pd.Series(names, index=text.index, dtype=object).replace("", "default")
 
     def outline(self, methods: pd.Series | None = None) -> pd.DataFrame:
@@ -126,10 +129,19 @@ class Design:
             split(np.arange(len(rows)), [])
         panels = []
         for at, used, companions in found:
-            first = self.text.loc[rows.index[at[0]]].to_dict()
-            shown = [k for k in first if k in used or (k == "instance" and k not in axes)]
-            panels.append(Panel(describe({k: first[k] for k in shown}), rows.iloc[at], companions))
+            first = self.text.loc[rows.index[at[0]]].items()
+            fixed = {key: value for key, value in first if key not in (*axes, *companions)}
+            panels.append(Panel(self._name(fixed, used), rows.iloc[at], companions))
         return panels
+
+    def _name(self, values: Mapping[Any, str], needed: Sequence[str]) -> str:
+        return describe(
+            {
+                key: value
+                for key, value in values.items()
+                if key in needed or key == "instance" or self._usual.get(key, value) != value
+            }
+        )
 
 
 def _in_step(a: np.ndarray, b: np.ndarray) -> bool:

@@ -22,6 +22,15 @@ def plates(subject: Subject, studies: list[str]) -> Iterator[Plate]:
     if subject.rows.empty:
         subject.omissions.append("There are no figures, since no trial finished.")
         return
+    fewest, most = subject.rows["finished"].min(), subject.rows["finished"].max()
+    runs = f"{fewest:,}" if fewest == most else f"{fewest:,} to {most:,}"
+    failed = ", not counting trials that failed" * bool(subject.design.summary["failed"].any())
+    for plate in _plates(subject, studies):
+        seeds = f" Seeds for each configuration: {runs}{failed}." * (plate.name != "graph")
+        yield plate._replace(caption=plate.caption + seeds)
+
+
+def _plates(subject: Subject, studies: list[str]) -> Iterator[Plate]:
     for study in studies:
         if study in STUDIES:
             own = list(STUDIES[study](subject))
@@ -55,7 +64,7 @@ def _curves(subject: Subject) -> Iterator[Plate]:
         if (drawn := drawn + 1) > MAX_CURVE_FIGURES:
             skipped.append(key)
             continue
-        name = "against_" + re.sub(r"[^A-Za-z0-9_.-]", "_", key)[:80]
+        name = "against_" + re.sub(r"[^\w.-]", "_", key)[:80]
         yield from curves(subject, name, f"Against {axis_name(key)}", charts, most=3)
     if skipped:
         subject.omissions.append(f"No curves are drawn against {', '.join(skipped)}.")

@@ -94,7 +94,7 @@ def number_text(value: float) -> str:
         return MISSING
     if math.isinf(value):
         return "∞"
-    if 1000 <= abs(value) < 9999.5:
+    if 999.5 <= abs(value) < 9999.5:
         return f"{value:,.0f}"
     rounded = float(f"{value:.3g}")
     for suffix, unit in (("T", 1e12), ("G", 1e9), ("M", 1e6), ("k", 1e3)):

@@ -40,7 +40,7 @@ def crossed(subject: Subject, x: str, y: str) -> list[Map]:
         for method, rows in panel.rows.groupby(methods, sort=False):
             columns, lines = text[x][rows.index].nunique(), text[y][rows.index].nunique()
             if min(columns, lines) > 1 and len(rows) >= columns + lines:
-                found.append((f"{method} {panel.title}", rows))
+                found.append((f"{method}, {panel.title}".strip(", "), rows))
     return found
 
 
@@ -92,7 +92,7 @@ def heat_maps(
             bar.set_ticks(ticks, labels=[measure.text(tick) for tick in ticks])
             top += height + below
     words = "; then ".join(_WORDS[measure.column] for measure in measures)
-    caption = f"From the top, a cell has {words}. Empty cells were not run.{note}"
+    caption = f"From the top, a cell has {words}. An empty cell has no finished run.{note}"
     title = f"{axis_name(y)} against {axis_name(x)}"
     yield Plate(name, f"Map of {title}", caption, sheet.finish(right + 1.15, top - 0.05, legend))
 

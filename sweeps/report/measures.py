@@ -11,7 +11,6 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from sweeps.report.labels import number_text, percent_text, seconds_text
-from sweeps.report.statistics import rate_interval
 from sweeps.report.style import GREY, Look
 
 
@@ -52,8 +51,6 @@ class Measure:
 
         value, least, most = column(""), column("_at_least"), column("_at_most")
         low, high = column("_low"), column("_high")
-        if self is CERTIFIED:
-            low, high = rate_interval(rows["certified"].to_numpy(), rows["finished"].to_numpy())
         bound = np.select([~np.isnan(least), ~np.isnan(most)], [1, -1], 0)
         value = np.select([bound > 0, bound < 0], [least, most], value)
         hollow = self.hollow & (rows["stopped_by_budget"].to_numpy() > 0) | (bound != 0)
@@ -93,7 +90,8 @@ CERTIFIED = Measure(
 REFUTED = Measure(
     "ε refuted",
     "share_epsilon_refuted",
-    "ε refuted is the share of runs whose rewards contradicted the given ε.",
+    "ε refuted is the share of runs whose rewards contradicted the given ε, with its exact 95% "
+    "interval.",
     text=percent_text,
 )
 REGRET = Measure(

@@ -9,7 +9,7 @@ import jinja2
 import pandas as pd
 
 from sweeps.report.cells import Column, columns, instance_columns
-from sweeps.report.labels import printable
+from sweeps.report.labels import describe_rows, printable
 from sweeps.report.subject import Subject
 
 MAX_ROWS = 1000
@@ -46,6 +46,8 @@ def render(
         for key in design.text
         if len(summary) and key not in design.varying and design.text[key].iloc[0]
     }
+    others = describe_rows(design.text[design.settings].head(MAX_ROWS))
+    settings = zip(design.setting_names(), others, strict=False)
     errors = subject.trials["error"].dropna().astype(str).str.strip().str.slice(0, 2000)
     template = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
@@ -62,6 +64,7 @@ def render(
         omissions=omissions,
         warnings=warnings,
         fixed=fixed,
+        settings={name: keys for name, keys in settings if keys},
         provenance=provenance,
     )
 

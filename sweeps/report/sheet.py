@@ -19,6 +19,7 @@ from sweeps.report.labels import number_text
 from sweeps.report.style import FONT, FONT_SIZE
 
 LINE = 1.2 * FONT_SIZE / 72  # the height of a line of text
+_PITCH = 1.5 * FONT_SIZE / 72  # from one line of a text to its next
 MARGIN = 0.1
 _LEGEND_HANDLE = 0.68  # a legend entry's line and the space around it
 
@@ -66,7 +67,7 @@ def wrap(text: str, inches: float, most_lines: int = 6) -> str:
 
 def text_height(texts: Sequence[str]) -> float:
     """Return the inches that the tallest of these texts takes."""
-    return LINE * max((text.count("\n") + 1 for text in texts if text), default=0)
+    return max((LINE + _PITCH * text.count("\n") for text in texts if text), default=0)
 
 
 class Sheet:
@@ -107,11 +108,12 @@ class Sheet:
 
 
 def label_axes(axes: Axes, x: str, y: str, width: float, height: float) -> None:
-    """Name both directions of axes of this size, at fixed distances from them."""
+    """Name both directions of axes of this size, once `set_scale` has ticked them."""
+    ticks = axes.yaxis.get_major_formatter().format_ticks(list(axes.get_yticks()))
     axes.set_xlabel(x)
     axes.set_ylabel(y)
     axes.xaxis.set_label_coords(0.5, -0.24 / height)
-    axes.yaxis.set_label_coords(-0.47 / width, 0.5)
+    axes.yaxis.set_label_coords(-(max(map(text_width, [*ticks, "100%"])) + 0.13) / width, 0.5)
 
 
 def set_scale(

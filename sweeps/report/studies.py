@@ -1,7 +1,8 @@
 """The figure of each named study. One whose axis was overridden away yields nothing."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
@@ -13,6 +14,12 @@ from sweeps.report.sheet import Plate
 from sweeps.report.subject import Subject
 
 Figures = Callable[[Subject], Iterator[Plate]]
+
+
+def named_figures(hints: Mapping[str, Any]) -> list[str]:
+    """Return the figures that a study's `report` section names, as one name or a list."""
+    wanted = hints.get("figure") or []
+    return list(dict.fromkeys(map(str, wanted if isinstance(wanted, list) else [wanted])))
 
 
 def _against(name: str, title: str, key: str, *measures: m.Measure, remark: str = "") -> Figures:
@@ -93,9 +100,11 @@ def _misspec_epsilon(subject: Subject) -> Iterator[Plate]:
 
 def _misspec_graph(subject: Subject) -> Iterator[Plate]:
     text, rows, key = subject.design.text, subject.rows, "graph_error_fraction"
+    remark = ""
     if "epsilon_factor" in text:  # the map has the other factors
         factors = text["epsilon_factor"][rows.index]
         rows = rows[factors == factors.mode()[0]]
+        remark = f"The ε factor is {factors.mode()[0]}."
     for graph, name, title in (
         ("original", "misspec_graph", "A wrong graph, with ε left stale"),
         ("seen", "misspec_graph_recomputed", "A wrong graph, with ε recomputed on it"),
@@ -103,7 +112,8 @@ def _misspec_graph(subject: Subject) -> Iterator[Plate]:
         if "epsilon_graph" in text:
             own = rows[text["epsilon_graph"][rows.index] == graph]
             measures = [*_misspecification_measures(own), m.ENERGY]
-            yield from curves(subject, name, title, charts_along(subject, key, own), measures)
+            charts = charts_along(subject, key, own)
+            yield from curves(subject, name, title, charts, measures, remark=remark)
     maps = crossed(subject, "epsilon_factor", key)
     subject.shown.update(["epsilon_factor"] * bool(maps))
     yield from heat_maps(subject, "misspec_graph_map", "epsilon_factor", key, maps, most=6)

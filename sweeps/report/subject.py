@@ -44,7 +44,7 @@ class Subject:
     def __init__(self, trials: pd.DataFrame, summary: pd.DataFrame) -> None:
         self.trials = trials
         self.design = Design(summary)
-        self.rows = summary[summary["finished"] > 0].assign(regret=summary["regret_mean"])
+        self.rows = summary.assign(regret=summary["regret_mean"])[summary["finished"] > 0]
         self.shown: set[str] = set()
         self.omissions: list[str] = []
         self._methods: dict[tuple[str, ...], tuple[pd.Series, dict[str, Look]]] = {}

@@ -134,6 +134,11 @@ def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
     return top / np.where(bottom > 0, bottom, np.nan)
 
 
+def _rate(name: str, hits: np.ndarray, total: np.ndarray) -> dict[str, np.ndarray]:
+    low, high = rate_interval(hits, total)
+    return {name: _ratio(hits, total), f"{name}_low": low, f"{name}_high": high}
+
+
 def _counts(runs: pd.DataFrame, trials: np.ndarray) -> dict[str, np.ndarray]:
     def count(chosen: pd.Series | None) -> np.ndarray:
         return _total(runs, chosen, len(trials)).astype(np.int64)
@@ -141,7 +146,6 @@ def _counts(runs: pd.DataFrame, trials: np.ndarray) -> dict[str, np.ndarray]:
     finished, certified = count(None), count(runs["certified"])
     wrong = count(runs["wrong"] & runs["certified"])
     wrong_at_budget = count(runs["wrong"] & ~runs["certified"])
-    low, high = rate_interval(wrong, finished)
     guarantee = np.where(count(runs["proved"]) == finished, "proved", "unproved").astype(object)
     guarantee[finished == 0] = None
     return {
@@ -151,12 +155,10 @@ def _counts(runs: pd.DataFrame, trials: np.ndarray) -> dict[str, np.ndarray]:
         "finished": finished,
         "certified": certified,
         "stopped_by_budget": finished - certified,
-        "share_certified": _ratio(certified, finished),
+        **_rate("share_certified", certified, finished),
         "share_budget": _ratio(finished - certified, finished),
         "wrong_certificates": wrong,
-        "error_rate": _ratio(wrong, finished),
-        "error_rate_low": low,
-        "error_rate_high": high,
+        **_rate("error_rate", wrong, finished),
         "wrong_at_budget": wrong_at_budget,
         "share_wrong_at_budget": _ratio(wrong_at_budget, finished),
     }
@@ -195,15 +197,15 @@ def _measurements(
     def values(name: str) -> np.ndarray:
         return _numbers(trials, name)[finished]
 
-    def share(hit: np.ndarray, known: np.ndarray) -> np.ndarray:
-        return _ratio(_total(runs, hit & known, groups), _total(runs, known, groups))
+    def among(hit: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return _total(runs, hit, groups), _total(runs, known, groups)
 
     refuted, slack = values("epsilon_refuted"), values("epsilon_told") * (1 + 1e-9)
     slack -= values("energy_seen")
     running = values("seconds") - np.nan_to_num(values("setup_seconds"))
     columns = {
-        "share_epsilon_refuted": share(refuted == 1, ~np.isnan(refuted)),
-        "share_epsilon_too_small": share(slack < 0, ~np.isnan(slack)),
+        **_rate("share_epsilon_refuted", *among(refuted == 1, ~np.isnan(refuted))),
+        "share_epsilon_too_small": _ratio(*among(slack < 0, ~np.isnan(slack))),
         "seconds_per_pull": _ratio(
             _total(runs, running, groups), _total(runs, runs["low"], groups)
         ),
