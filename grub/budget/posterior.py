@@ -128,6 +128,6 @@ class Posterior:
         drop = 1 / self.counts[arm] - 1 / count
         gain = 1 / (1 - drop * weights[slot])
         surprise = residual - self._residuals[arm] + drop * weights @ self._residuals[self._anchors]
-        self._inverse = self._inverse + np.outer(weights, gain * drop * weights)
+        self._inverse = linalg.blas.dger(gain * drop, weights, weights, a=self._inverse.T).T
         self._field = self._field + gain * surprise * direction
         self._field_variance = self._field_variance - gain * drop * direction**2

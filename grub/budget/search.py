@@ -23,6 +23,7 @@ _FITTED_ARMS = 512
 _OPENING_ARMS = 10
 _SURVEY_SHARE = 0.2
 _REPEAT_SHARE = 0.2
+_SLIVER = 0.005
 _REFIT_GROWTH = 1.2
 _UNINFORMED_VARIANCE = 10.0
 _TIE = 1e-6
@@ -121,7 +122,10 @@ class GraphSearch(FixedBudget):
         else:
             unseen = np.where(posterior.counts > 0, 0.0, posterior.prior.own)
             arm = self._argmax(log_worth(mean, variance, unseen, max(1, left), self.budget), _TIE)
-        count = max(1, int(_REPEAT_SHARE * min(posterior.counts[arm], left)))
+        # Repeats grow an arm's count by a fifth, or up to double it while it is a sliver of the
+        # budget, so the steps grow with the budget's logarithm at most.
+        pulled = posterior.counts[arm]
+        count = int(max(1, _REPEAT_SHARE * min(pulled, left), min(pulled, _SLIVER * self.budget)))
         return arm, count, posterior.prior.level + mean[arm]
 
     def _argmax(self, scores: np.ndarray, tolerance: float) -> int:
@@ -146,7 +150,7 @@ class GraphSearch(FixedBudget):
         if belief and pulled < belief.refit_at_arms and self.pulls < belief.refit_at_pulls:
             posterior = belief.posterior.branch()
             for arm in np.flatnonzero(self.counts != posterior.counts):
-                posterior.observe(arm, self.counts[arm], means[arm])
+                posterior.observe(int(arm), self.counts[arm], means[arm])
             return belief._replace(posterior=posterior, pulls=self.pulls)
         return _Belief(self._refit(means), self.pulls, _REFIT_GROWTH * pulled + 1, 2 * self.pulls)
 

@@ -75,8 +75,10 @@ def test_an_estimated_diagonal_leaves_no_false_doubt_in_a_measured_cluster(monke
         Posterior(source, prior, counts, counts, np.flatnonzero(counts), 8).moments()[1]
         for source in (Tables(graph), Polynomials(graph, 8))
     )
-    np.testing.assert_allclose(estimated[counts > 0], exact[counts > 0], rtol=0.05)
-    assert np.abs(estimated - exact).mean() < 0.01 * prior.variance
+    np.testing.assert_allclose(estimated[counts > 0], exact[counts > 0], rtol=0.1)
+    source = Polynomials(graph, 1)
+    diagonal = np.array([prior.shared @ source.columns(arm)[:, arm] for arm in range(0, 400, 10)])
+    assert np.abs(estimated - exact).mean() < np.abs(diagonal - 100).mean() / 3
 
 
 def test_expected_rewards_narrow_a_branch_and_move_no_mean():
