@@ -8,7 +8,7 @@ every entry of C has a small relative error however ill-conditioned the matrix i
 import numpy as np
 from scipy import sparse
 
-from grub.compiled import kernel
+from grub.compiled import lean
 
 _SWEPT_SIZE = 64
 _HEAVIEST = 1e100  # a lighter edge is always safe, and this one cannot overflow
@@ -78,7 +78,7 @@ def _inverse(weights: np.ndarray, counts: np.ndarray) -> np.ndarray:
     return inverse
 
 
-@kernel(_nrt=False)
+@lean
 def _sweep(matrix: np.ndarray, counts: np.ndarray) -> None:
     """Turn edge weights into the inverse, in place, by Gauss–Jordan elimination."""
     size = len(counts)
@@ -100,7 +100,7 @@ def _sweep(matrix: np.ndarray, counts: np.ndarray) -> None:
             row[j] /= pivot
 
 
-@kernel(_nrt=False)
+@lean
 def _gather(
     starts: np.ndarray,
     neighbours: np.ndarray,
