@@ -33,7 +33,7 @@ ALGORITHMS = (
 
 _BUILT_TO_CHECK_EDGES = 1_000_000  # a larger generated graph is checked by its keys alone
 _BUILDING_COPIES = 3  # of a graph's bytes, while it is made
-_THEORY_MATRICES = 16  # of arms × arms numbers
+_THEORY_MATRICES = 24  # of arms × arms numbers
 _METERED_ARMS = 100  # fewer take too little memory to see in resident pages
 _PICTURE_ARMS = 600
 _PICTURE_EDGES = 5_000

@@ -75,7 +75,12 @@ class Lens:
 
     def footprint(self, size: GraphSize) -> int:
         """Return about the bytes that sparsifying takes."""
-        return 0 if self.sparsify is None else 2000 * size.arms + 400 * size.edges
+        if self.sparsify is None:
+            return 0
+        from grub.theory.spectral import EXACT_ARMS
+
+        dense = 5 * 8 * min(size.largest_component, EXACT_ARMS) ** 2
+        return dense + 2000 * size.arms + 400 * size.edges
 
     def look(self, instance: Instance, seed: int) -> View:
         graph, energy = instance.graph, instance.energy
