@@ -35,7 +35,7 @@ def kernel(function: Any = None, *, calls: str | None = None, **options: Any) ->
     copy = FunctionType(function.__code__, function.__globals__, argdefs=function.__defaults__)
     digests = [source_digest(module) for module in (function.__module__, calls) if module]
     copy.__qualname__ = "_".join([function.__name__, *digests])
-    return numba.njit(cache=True, error_model="numpy", **options)(copy)
+    return numba.njit(cache=True, error_model="numpy", **{"_nrt": True} | options)(copy)
 
 
 # For kernels that allocate nothing: counting references would cost more than their work.
@@ -58,10 +58,7 @@ def count_active(state: Any) -> int:
 
 
 def register(state_type: type, on_select: Any, on_update: Any, on_count_active: Any) -> None:
-    """Name the kernels that stand for `select`, `update` and `count_active` on `state_type`.
-
-    They run without reference counting, so one that allocates needs `@kernel(_nrt=True)`.
-    """
+    """Name the kernels that stand for `select`, `update` and `count_active` on `state_type`."""
 
     def link(generic: Callable[..., Any], specific: Any) -> None:
         @overload(generic, jit_options={"_nrt": False})

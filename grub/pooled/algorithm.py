@@ -47,6 +47,7 @@ class Pooled(Algorithm):
         self._refuted_at: int | None = None
         self._settled_at = -1
         self._leader = self._rival = -1
+        self._certified = False
 
     @classmethod
     def footprint(cls, size: GraphSize, settings: Settings, **options: Any) -> int:
@@ -68,7 +69,7 @@ class Pooled(Algorithm):
     @property
     def certified(self) -> bool:
         self._settle()
-        return self._rival < 0
+        return self._certified
 
     @property
     def leader(self) -> int:
@@ -122,14 +123,18 @@ class Pooled(Algorithm):
         if pulls == self._settled_at:
             return
         self._settled_at = pulls
-        self._leader, self._rival = bounds.contest(state)
-        watching = self._guarded and self._refuted_at is None
-        if watching and (self._rival < 0 or pulls >= self._run["next_check"]):
+        self._contest()
+        due = self._run["next_check"]
+        if due <= pulls or (due < np.inf and self._certified):
             self._run["next_check"] = _CHECK_GROWTH * pulls + 1
             if refutes(state, self.settings.delta):
                 self._refuted_at, self._run["next_check"] = pulls, np.inf
                 bounds.drop_epsilon(state)
-                self._leader, self._rival = bounds.contest(state)
+                self._contest()
+
+    def _contest(self) -> None:
+        self._leader, self._rival = bounds.contest(self.state)
+        self._certified = self._rival < 0 and not sampling.in_doubt(self.state)
 
 
 def _check_options(guard: bool = True, block_arms: int | None = None) -> None:

@@ -5,7 +5,7 @@ import numpy as np
 from grub.compiled import kernel, lean
 from grub.pooled import mixture
 from grub.pooled.pools import MEMBERS
-from grub.pooled.state import LEADER_WEIGHT, State
+from grub.pooled.state import LEADER_WEIGHT, SUSPECT, UNTRIED, State
 
 _inlined = kernel(_nrt=False, forceinline=True)
 
@@ -42,7 +42,7 @@ def update(state: State, arm: int, count: int, total: float) -> None:
 @lean
 def contest(state: State) -> tuple[int, int]:
     """Return the leader and its top rival. With no rival, -1, the leader is certified."""
-    run, best = state.run[0], _top(state, state.lowers)
+    run, best = state.run[0], top(state, state.lowers)
     if best != run.leader or state.arms[best].count != run.leader_count:
         blends_change = best != run.leader and len(state.layout.resistance) > 0
         run.leader, run.leader_count = best, state.arms[best].count
@@ -52,7 +52,7 @@ def contest(state: State) -> tuple[int, int]:
                 _renew_links(state, pool)
         for arm in range(len(state.arms)):
             _judge(state, arm)
-    return best, _top(state, state.threats) if state.threats[1] > -np.inf else -1
+    return best, top(state, state.threats) if state.threats[1] > -np.inf else -1
 
 
 @lean
@@ -210,6 +210,32 @@ def _judge(state: State, arm: int) -> None:
         record.load = record.count / noise
     cleared = arm == run.leader or (upper <= run.ceiling and upper <= bar(state, record.rate))
     _set(state.threats, record.leaf, -np.inf if cleared else threat)
+    if run.next_check < np.inf:
+        _note_doubt(state, arm)
+
+
+@_inlined
+def _note_doubt(state: State, arm: int) -> None:
+    """Mark an arm whose mean is above what the graph allows, or that only the graph has judged."""
+    run, record, layout = state.run[0], state.arms[arm], state.layout
+    cap, record.cap = np.inf, -1
+    for at in range(layout.first_arm_link[arm], layout.first_arm_link[arm + 1]):
+        link = layout.arm_links[at]
+        if state.links[link].plain < cap:
+            cap, record.cap = state.links[link].plain, link
+    member = layout.first_arm_seat[arm] < layout.first_arm_seat[arm + 1]
+    outside = record.link >= 0 and not member
+    spot_checks = record.count if outside and arm != run.leader else 0.0
+    run.spot_checks += spot_checks - record.spot_checks
+    record.spot_checks = spot_checks
+    doubt = -np.inf
+    excess = record.total - cap * record.count if record.count > 0 else 0.0
+    # The guard's other tests cover members, so a member must stand out by a standard error.
+    if excess > 0 and (not member or arm == run.leader or excess * excess > record.count):
+        doubt = SUSPECT
+    elif record.count == 0 and outside:
+        doubt = UNTRIED
+    _set(state.doubts, record.leaf, doubt)
 
 
 @_inlined
@@ -227,7 +253,8 @@ def _set(tree: np.ndarray, node: int, value: float) -> None:
 
 
 @_inlined
-def _top(state: State, tree: np.ndarray) -> int:
+def top(state: State, tree: np.ndarray) -> int:
+    """Return the arm with the highest value in a tournament tree."""
     n, node = len(state.arms), 1
     while node < n:
         node = 2 * node + (tree[2 * node + 1] > tree[2 * node])

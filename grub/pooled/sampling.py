@@ -2,18 +2,19 @@
 
 The rival with the highest upper bound is pushed down by whichever pulls cost least for each rival
 that they help: its own, or one of its pools'. The leader is pulled when raising its lower bound
-is cheaper than lowering all the rivals.
+is cheaper than lowering all the rivals. Once no rival is left, the guard has its pulls.
 """
 
 import numpy as np
 
 from grub.compiled import lean
-from grub.pooled.bounds import bar, contest, link_threat, unit_bias
+from grub.pooled.bounds import bar, contest, link_threat, top, unit_bias
 from grub.pooled.mixture import radius
 from grub.pooled.pools import MEMBERS
-from grub.pooled.state import State
+from grub.pooled.state import SUSPECT, UNTRIED, State
 
 _REPEATS = 0.04  # a step adds this share to the pulls behind the bound that it works on
+_SPOT_CHECK_SHARE = 0.2  # of all pulls, at most, go to arms that only the graph has judged
 _STRIDE = 0.25  # plans look this far down from a rival's threat towards its estimate
 _TRUST_PULLS = 8.0  # a pool's own mean counts as much as the guess after this many pulls
 _BIAS_TOLERANCE = 0.1  # users with this much less room to spare still count as helped
@@ -22,24 +23,64 @@ _MIXTURE_COST = 1.7  # about what the mixture adds to a level
 
 @lean
 def select(state: State, rng: np.random.Generator, limit: int) -> tuple[int, int]:
-    """Return the next arm and its repeats, or -1 if no rival is left or the guard is due."""
+    """Return the next arm and its repeats, or -1 if nothing is left to do or the guard is due."""
     best, rival = contest(state)
-    if rival < 0 or state.run[0].pulls >= state.run[0].next_check:
+    if state.run[0].pulls >= state.run[0].next_check or (rival < 0 and not in_doubt(state)):
         return -1, 0
     return choose(state, best, rival, limit)
 
 
 @lean
+def in_doubt(state: State) -> bool:
+    """Return whether the guard wants more pulls before a certificate."""
+    run, doubt = state.run[0], state.doubts[1]
+    short = doubt == UNTRIED and run.spot_checks < _SPOT_CHECK_SHARE * run.pulls
+    return run.next_check < np.inf and (doubt == SUSPECT or short)
+
+
+@lean
 def choose(state: State, best: int, rival: int, limit: int) -> tuple[int, int]:
-    """Return the arm that does most to part the leader from this rival, and its repeats."""
-    arm, behind = best, state.arms[best].count
-    if rival >= 0 and not _leader_is_due(state, best, rival):
-        link = _cheapest_link(state, rival)
-        arm, behind = rival, state.arms[rival].count
-        if link >= 0:
-            behind = state.pools[state.layout.pool[link]].count
-            arm = _best_member(state, link, _repeats(behind, limit))
-    return arm, _repeats(behind, limit)
+    """Return the arm that does most against this rival, or for the guard if it is -1."""
+    arm, link = best, -1
+    if rival < 0 and in_doubt(state):
+        arm = top(state, state.doubts)
+        cap = state.arms[arm].cap
+        if state.arms[arm].count > state.pools[state.layout.pool[cap]].count:
+            link = cap
+    elif rival >= 0 and _one_pull_will_do(state, rival):
+        return _fresh_arm(state, rival), 1
+    elif rival >= 0 and not _leader_is_due(state, best, rival):
+        arm, link = rival, _cheapest_link(state, rival)
+    if link < 0:
+        return arm, _repeats(state.arms[arm].count, limit)
+    repeats = _repeats(state.pools[state.layout.pool[link]].count, limit)
+    return _best_member(state, link, repeats), repeats
+
+
+@lean
+def _one_pull_will_do(state: State, rival: int) -> bool:
+    """Return whether gaps dwarf the noise, so that no arm needs a second pull for this rival."""
+    record = state.arms[rival]
+    if record.count > 0 or record.threat == np.inf:
+        return False
+    noise = radius(state.upper_table, 1.0, record.upper_level)
+    return estimate(state, rival) + 2 * noise < _goal(state, rival)
+
+
+@lean
+def _fresh_arm(state: State, rival: int) -> int:
+    """Return an unpulled arm that lowers the rival: a member of its cheapest pool, or itself."""
+    link = _cheapest_link(state, rival)
+    member = rival if link < 0 else _best_member(state, link, 1)
+    return member if state.arms[member].count == 0 else rival
+
+
+@lean
+def _goal(state: State, rival: int) -> float:
+    """Return the level that the next pulls should bring the rival down to."""
+    record = state.arms[rival]
+    step = record.threat - _STRIDE * (record.threat - estimate(state, rival))
+    return max(min(bar(state, record.rate), record.threat), step)
 
 
 @lean
@@ -66,11 +107,9 @@ def _cheapest_link(state: State, rival: int) -> int:
     first, last = layout.first_arm_link[rival], layout.first_arm_link[rival + 1]
     if run.root_epsilon == np.inf or first == last:
         return -1
-    upper = record.threat
-    if upper == np.inf:
+    if record.threat == np.inf:
         return layout.arm_links[first]  # its widest pool
-    guess = estimate(state, rival)
-    goal = max(min(bar(state, record.rate), upper), upper - _STRIDE * (upper - guess))
+    guess, goal = estimate(state, rival), _goal(state, rival)
     chosen = -1
     least = _pulls_to_reach(
         state,
@@ -147,7 +186,7 @@ def _best_member(state: State, link: int, repeats: int) -> int:
     pool = layout.pool[link]
     count = state.pools[pool].count
     chosen, least = 0, np.inf
-    for slot in range(MEMBERS if count > 0 else 1):
+    for slot in range(MEMBERS):
         if layout.members[pool, slot] < 0:
             break
         change = layout.reach[slot, link] - state.seats[pool, slot] / (count + repeats)

@@ -14,6 +14,8 @@ from grub.pooled.pools import MEMBERS, Pools
 from grub.settings import Settings
 
 LEADER_WEIGHT = 0.15  # of the leader's evidence, against none, in the certificate
+SUSPECT, UNTRIED = 1.0, 0.0
+
 _EVEN_BIAS = 0.2  # in units of σ: a pool with this bias weighs as much as an arm's own pulls
 _MOST_POOL_WEIGHT = 2.0  # of all an arm's pools together, against its own pulls
 _RIVAL_GAP, _LEADER_GAP = 0.4, 0.12  # centres of the two priors on θ
@@ -27,6 +29,7 @@ RUN = np.dtype(
         ("root_epsilon", float),  # infinite while ε is unknown or refuted
         ("next_check", float),  # the pulls at which the guard is due
         ("load", float),  # of all arms
+        ("spot_checks", float),  # of all arms
         ("leader", np.int64),  # the arm that the others are held against
         ("leader_count", float),  # its pulls when they last were
         ("ceiling", float),  # no arm's bar is higher
@@ -44,6 +47,8 @@ ARM = np.dtype(
         ("rate", float),  # the same for all the evidence on it
         ("threat", float),  # about its upper bound, which orders the rivals
         ("load", float),  # count / radius: how fast its cost grows as the bar is lowered
+        ("spot_checks", float),  # its count, if no pool counts it and only a pool clears it
+        ("cap", np.int64),  # the link with the least plain bound, or -1
         ("link", np.int64),  # the link with the least threat, or -1 for its own pulls
         ("leaf", np.int64),
     ],
@@ -81,13 +86,14 @@ class State(NamedTuple):
     seats: np.ndarray  # [pool, slot]: Σ_b N_b r(member, b)
     threats: np.ndarray  # a tournament tree of the rivals: a node holds its larger child
     lowers: np.ndarray  # the same for lower bounds
+    doubts: np.ndarray  # the same for what the guard wants pulled: SUSPECT, UNTRIED or −∞
     arm_at: np.ndarray  # [leaf − arms]: leaves are in random order, which breaks ties
     upper_table: np.ndarray
     lower_table: np.ndarray
     layout: Pools
 
     def copy(self) -> "State":
-        changing = ("run", "arms", "pools", "links", "seats", "threats", "lowers")
+        changing = ("run", "arms", "pools", "links", "seats", "threats", "lowers", "doubts")
         return self._replace(**{name: getattr(self, name).copy() for name in changing})
 
 
@@ -126,6 +132,7 @@ def start(graph: Graph, layout: Pools, settings: Settings, rng: np.random.Genera
         seats=np.zeros((n_pools, MEMBERS)),
         threats=np.full(2 * n, -np.inf),
         lowers=np.full(2 * n, -np.inf),
+        doubts=np.full(2 * n, -np.inf),
         arm_at=arm_at,
         upper_table=mixture.table(_RIVAL_GAP, least=round(min(zeta / 2, 1.0), 3)),
         lower_table=mixture.table(_LEADER_GAP),
