@@ -47,8 +47,9 @@ RESULTS: dict[str, pa.DataType] = {
     "n_noncompetitive": pa.int64(),
     "sufficient_pulls": pa.float64(),  # Theorem 1
     "necessary_pulls": pa.float64(),  # Theorem 2
-    "limit_pulls": pa.float64(),  # T* kl(δ, 1 − δ) with the graph
-    "limit_pulls_no_graph": pa.float64(),
+    # The larger of T* kl(δ, 1 − δ) and (1 − 2δ) × components; only a guide if ζ > 0.
+    "limit_pulls": pa.float64(),
+    "limit_pulls_no_graph": pa.float64(),  # the same with every arm a component
 }
 
 MEASURED = ("seconds", "setup_seconds", "peak_bytes", "node")

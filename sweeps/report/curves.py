@@ -5,6 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -41,6 +42,12 @@ from sweeps.report.style import GREY, INK, Look
 from sweeps.report.subject import MAX_METHODS, Item, Subject, axis_name, keep
 
 _LEFT, _BELOW = 0.72, 0.5  # inches for the labels of one pair of axes
+_STAR: dict[str, Any] = {
+    "marker": "*",
+    "markersize": 11,
+    "linestyle": "none",
+    "markeredgewidth": 0.6,
+}
 _THEORY = {
     "sufficient_pulls": ("Theorem 1 (sufficient)", INK, (0, (6, 2)), "1"),
     "necessary_pulls": ("Theorem 2 (necessary)", INK, (0, (1, 1.5)), "2"),
@@ -49,7 +56,8 @@ _THEORY = {
 }
 _THEORY_MEANING = (
     " Theory lines are medians over seeds, drawn where they apply on every seed. Theorem 1 is a "
-    "prediction for GRUB, and the limit bounds the mean of pulls rather than the median."
+    "prediction for GRUB. The limit bounds the mean of pulls rather than the median, and is only "
+    "a guide where ζ is above 0."
 )
 
 
@@ -233,11 +241,10 @@ def _draw_null(
     if np.isnan(value := points["value"][0]):
         return
     if chart.key == "rho" and np.isfinite(at := row["rho_used"].to_numpy(float)).all():
-        star = {"marker": "*", "markersize": 11, "linestyle": "none", "markeredgewidth": 0.6}
         face = "white" if points["hollow"][0] else look.color
         axes.axvline(at[0], color=GREY, linewidth=0.6, linestyle=(0, (2, 2)))
-        axes.plot(at[0], value, color=INK, markerfacecolor=face, zorder=4, **star)
-        legend["default ρ"] = Line2D([], [], color=GREY, **star)
+        axes.plot(at[0], value, color=INK, markerfacecolor=face, zorder=4, **_STAR)
+        legend["default ρ"] = Line2D([], [], color=GREY, **_STAR)
     else:
         at = np.array(axes.get_xlim()[1:])
         axes.axhline(value, color=look.color, linestyle=look.linestyle, linewidth=0.7)
@@ -248,15 +255,15 @@ def _draw_null(
 
 def _guides(
     subject: Subject, chart: Chart, measure: Measure
-) -> list[tuple[str, pd.Series, dict[str, object]]]:
+) -> list[tuple[str, pd.Series, dict[str, Any]]]:
     """Return the lines to hold a measure against: each a label, values by x, and a style."""
     rows = chart.panel.rows[chart.x.notna()]
     methods = subject.methods([chart.key])[0][rows.index]
-    plain: dict[str, object] = {"color": GREY, "linestyle": (0, (3, 2))}
-    wanted: list[tuple[str, pd.Series, dict[str, object]]] = []
+    plain: dict[str, Any] = {"color": GREY, "linestyle": (0, (3, 2))}
+    wanted: list[tuple[str, pd.Series, dict[str, Any]]] = []
     if measure is PULLS:
         for column, (label, color, dash, marker) in _THEORY.items():
-            style: dict[str, object] = {"color": color, "linestyle": dash, "marker": marker}
+            style: dict[str, Any] = {"color": color, "linestyle": dash, "marker": marker}
             if rows[column].notna().any():
                 wanted.append((label, rows[column].where(rows[column] > 0), style))
     elif measure is ERRORS or (measure is REFUTED and chart.key == "delta"):

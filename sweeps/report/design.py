@@ -11,6 +11,8 @@ from sweeps.report.labels import config_text, describe, describe_rows, telling_k
 from sweeps.report.summary import summary_keys
 
 NO_EPSILON = "unknown"
+# No line or map runs across these: their results are of other instances, code or inputs.
+APART = ("instance", "code", "copy", "instance.contents", "instance.source", "algorithm.source")
 _ALWAYS_NAMED = ("algorithm.epsilon", "algorithm.graph_error")  # settings made part of a method
 
 
@@ -64,7 +66,7 @@ class Design:
 
     def numbers(self, key: str) -> pd.Series:
         """Return a key's values as numbers, NaN where they are none."""
-        if key not in self.text:
+        if key not in self.text or key in APART:
             return pd.Series(np.nan, index=self.text.index)
         values = pd.to_numeric(self.text[key], errors="coerce").astype(float)
         return values.where(np.isfinite(values))
@@ -116,7 +118,7 @@ class Design:
             companions = tuple(
                 key
                 for key in varying
-                if key != "instance" and any(_in_step(codes[key][at], codes[a][at]) for a in axes)
+                if key not in APART and any(_in_step(codes[key][at], codes[a][at]) for a in axes)
             )
             if rest := [key for key in varying if key not in companions]:
                 key = min(rest, key=lambda key: (key != "instance", sizes[key]))

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from sweeps.report.active import active
 from sweeps.report.curves import charts_along, curves
+from sweeps.report.design import APART
 from sweeps.report.forest import overview, speedup
 from sweeps.report.maps import crossed, heat_maps
 from sweeps.report.picture import picture
@@ -53,6 +54,7 @@ def _by_values(subject: Subject) -> list[str]:
     """Return the keys that vary, the one with the most values first."""
     design = subject.design
     keys = [key for key in design.varying if key in design.settings or design.is_numeric(key)]
+    keys = [key for key in keys if key not in APART]
     return sorted(keys, key=lambda key: -design.text[key].nunique())
 
 
@@ -71,7 +73,7 @@ def _curves(subject: Subject) -> Iterator[Plate]:
 
 
 def _map(subject: Subject) -> Iterator[Plate]:
-    keys = [key for key in _by_values(subject) if key != "instance"][:MAX_MAP_KEYS]
+    keys = _by_values(subject)[:MAX_MAP_KEYS]
     pairs = [
         (x, y, maps) for x, y in itertools.combinations(keys, 2) if (maps := crossed(subject, x, y))
     ]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -125,14 +126,15 @@ def _fill(
     grid[cells[1], cells[0]] = points["value"]
     axes.grid(False)
     edges = np.arange(shape[1] + 1) - 0.5, np.arange(shape[0] + 1) - 0.5
-    axes.pcolormesh(*edges, grid, norm=colours.norm, cmap=colours.cmap)
+    norm: Any = colours.norm
+    axes.pcolormesh(*edges, grid, norm=norm, cmap=colours.cmap)
     written = max(shape) <= _MOST_WRITTEN
     for i, j, value, bound in zip(*cells, points["value"], points["bound"], strict=True):
         if np.isfinite(value) and (written or bound):
             figure = (
                 bounded_text(np.nan, value) if bound and measure is PULLS else measure.text(value)
             )
-            color = "black" if colours.norm(value) > 0.55 else "white"
+            color = "black" if norm(value) > 0.55 else "white"
             axes.text(
                 i, j, figure if written else "≥", ha="center", va="center", color=color, size=8
             )

@@ -29,8 +29,9 @@ from sweeps.report.subject import Subject, keep
 MAX_ARMS = 600
 MAX_EDGES = 3000
 _SIDE = 1.75
-_BEST: dict[str, Any] = {"marker": "s", "markersize": 13, "color": INK}
-_CHOSEN: dict[str, Any] = {"marker": "o", "markersize": 10, "color": "#E8000B"}
+_RING: dict[str, Any] = {"linestyle": "none", "fillstyle": "none", "zorder": 3}
+_BEST: dict[str, Any] = _RING | {"marker": "s", "color": INK}
+_CHOSEN: dict[str, Any] = _RING | {"marker": "o", "color": "#E8000B"}
 _MEANING = (
     "One run, on the first seed. Left, the true means; then each method's pulls, which the size of "
     "an arm shows too."
@@ -51,8 +52,8 @@ def picture(subject: Subject, most_methods: int = 3) -> Iterator[Plate]:
         needed = panel.rows["pulls_median"].fillna(panel.rows["pulls_median_at_least"])
         ranked = needed.sort_values(kind="stable").index
         chosen = np.unique(np.linspace(0, len(ranked) - 1, most_methods).round().astype(int))
-        runs = {methods[at]: _load(subject, panel.rows["config_id"][at]) for at in ranked[chosen]}
-        if runs := {method: run for method, run in runs.items() if run}:
+        found = {methods[at]: _load(subject, panel.rows["config_id"][at]) for at in ranked[chosen]}
+        if runs := {method: run for method, run in found.items() if run}:
             lines.append((panel.title, runs))
     lines, _ = keep(lines, [len(runs) for _, runs in lines], 2, "settings")
     if not lines:
@@ -91,11 +92,10 @@ def picture(subject: Subject, most_methods: int = 3) -> Iterator[Plate]:
                 ticks = log_ticks(*slot.get_xlim(), 4) if at else list(slot.get_xlim())
                 bar.set_ticks(ticks, labels=tick_labels(ticks if at else ends))
         top += _SIDE + 0.62
-    ring = {"linestyle": "none", "fillstyle": "none"}
     legend: dict[str, Artist] = {
-        "best arm": Line2D([], [], **_BEST | {"markersize": 8}, **ring),
-        "recommended": Line2D([], [], **_CHOSEN | {"markersize": 8}, **ring),
-        "never pulled": Line2D([], [], marker="o", markersize=3, color=GREY, **ring),
+        "best arm": Line2D([], [], markersize=8, **_BEST),
+        "recommended": Line2D([], [], markersize=8, **_CHOSEN),
+        "never pulled": Line2D([], [], marker="o", markersize=3, color=GREY, **_RING),
     }
     width = 2 * MARGIN + (1 + max(len(runs) for _, runs in lines)) * (_SIDE + 0.2)
     yield Plate("graph", "Where the pulls went", _MEANING + note, sheet.finish(width, top, legend))
@@ -114,20 +114,22 @@ def _draw(
     edges = np.array(run["edges"], int).reshape(-1, 2)
     edges = np.random.default_rng(0).permutation(edges)[:MAX_EDGES]
     axes.add_collection(LineCollection(list(places[edges]), colors="#c4c4c4", linewidths=0.3))
+    x, y = places.T
     area = float(np.clip(1500 / len(places), 6, 36))
     outline: dict[str, Any] = {"edgecolors": GREY, "linewidths": 0.25, "zorder": 2}
-    ring: dict[str, Any] = {"linestyle": "none", "fillstyle": "none", "zorder": 3}
     best = np.flatnonzero(np.array(run["means"]) == max(run["means"]))
-    axes.plot(*places[best].T, **_BEST | {"markersize": 13 if len(best) < 4 else 6}, **ring)
+    axes.plot(*places[best].T, markersize=13 if len(best) < 4 else 6, **_BEST)
     if means is not None:
         order = np.argsort(means)
-        return axes.scatter(*places[order].T, area, means[order], cmap="cividis", **outline)
+        return axes.scatter(x[order], y[order], area, means[order], cmap="cividis", **outline)
     pulls = np.array(run["pulls"], float)
-    axes.scatter(*places[pulls == 0].T, area / 3, "white", **outline)
-    axes.plot(*places[run["chosen"]], **_CHOSEN, **ring)
+    axes.scatter(x[pulls == 0], y[pulls == 0], area / 3, "white", **outline)
+    axes.plot(*places[run["chosen"]], markersize=10, **_CHOSEN)
     order = np.argsort(pulls)[np.sum(pulls == 0) :]
     sizes = area * (0.35 + np.asarray(norm(pulls[order])))
-    return axes.scatter(*places[order].T, sizes, pulls[order], norm=norm, cmap="magma_r", **outline)
+    return axes.scatter(
+        x[order], y[order], sizes, pulls[order], norm=norm, cmap="magma_r", **outline
+    )
 
 
 @lru_cache(maxsize=4)

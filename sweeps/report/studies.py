@@ -9,6 +9,7 @@ import pandas as pd
 from sweeps.report import measures as m
 from sweeps.report.active import active
 from sweeps.report.curves import Chart, charts_along, curves
+from sweeps.report.design import APART
 from sweeps.report.maps import crossed, heat_maps
 from sweeps.report.sheet import Plate
 from sweeps.report.subject import Subject
@@ -38,7 +39,7 @@ def _misspecification_measures(rows: pd.DataFrame) -> list[m.Measure]:
 def _size_charts(subject: Subject, by_clusters: bool) -> list[Chart]:
     """Return a chart for each way in which the instance grows, against its arms or clusters."""
     design, arms = subject.design, subject.rows["n_arms"]
-    keys = [key for key in design.settings if key.startswith("instance.")]
+    keys = [key for key in design.settings if key.startswith("instance.") and key not in APART]
     charts: dict[tuple[int, ...], Chart] = {}
     for key in sorted(keys, key=lambda key: key != "instance.clusters"):
         for chart in charts_along(subject, key):
@@ -122,9 +123,15 @@ def _misspec_graph(subject: Subject) -> Iterator[Plate]:
 def _calibration(subject: Subject) -> Iterator[Plate]:
     charts = charts_along(subject, "delta", least=1)
     remark = "A method is calibrated where it stays on or below the dashed diagonal."
-    options = {"most": 12, "linear": True}
     yield from curves(
-        subject, "calibration", "Error rate against δ", charts, [m.ERRORS], remark=remark, **options
+        subject,
+        "calibration",
+        "Error rate against δ",
+        charts,
+        [m.ERRORS],
+        remark=remark,
+        most=12,
+        linear=True,
     )
     measures = [m.PULLS, m.CERTIFIED, m.REFUTED]
     remark = "Where ε is valid, each refutation is a false alarm."

@@ -66,8 +66,8 @@ _ALGORITHMS = {
     "halving": Look("#44AA99", ">", _DASH_DOT_DOT),
     "random_search": Look("#888888", "d", _LONG),
 }
-_COLORS = ("#117733", "#BB5566", "#DDAA33", "#004488", "#6699CC", "#663333", "#EE99AA")
-_MARKERS = ("d", "^", "s", "v", "D", ">", "p", "<")
+_COLORS = ("#DDAA33", "#6699CC", "#663333", "#117733", "#BB5566", "#004488", "#EE99AA")
+_MARKERS = ("v", "D", "^", "s", "d", ">", "p", "<")
 _DASHES = (_DASH, _DOT, _DASH_DOT, _LONG, _DASH_DOT_DOT)
 
 

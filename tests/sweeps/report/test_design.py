@@ -55,6 +55,12 @@ def test_options_and_an_unknown_epsilon_make_methods_of_their_own():
     assert len(made.panels()) == 1
 
 
+def test_results_of_other_code_join_no_curve_even_in_step_with_its_axis():
+    made = design({"zeta": 0.1, "code": "11111111"}, {"zeta": 0.2, "code": "22222222"})
+    assert len(made.panels(["zeta"])) == 2
+    assert not made.is_numeric("code")
+
+
 def test_configurations_with_the_same_keys_stay_apart():
     table = grid({"zeta": [0.1, 0.2]})
     made = Design(summarize(join(table, table.assign(config_id=table["config_id"] + "x"))))
