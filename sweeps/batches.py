@@ -37,7 +37,6 @@ class Backlog:
         self._slowest: list[tuple[float, int]] = []
         self._suspects: deque[Batch] = deque()
         self._crashes: Counter[tuple[int, int]] = Counter()
-        self._crashers: set[int] = set()
         self.size = sum(map(len, missing))
 
     def take(self, workers: int) -> Batch:
@@ -79,14 +78,12 @@ class Backlog:
         self.size += len(batch.seeds)
         self._rank(batch.index)
 
-    def crash(self, batch: Batch, *, may_convict: bool = True) -> bool:
+    def crash(self, batch: Batch) -> bool:
         """Take back a batch whose worker died, to run its seeds alone. True if its trial fails."""
         if len(batch.seeds) == 1:
             trial = batch.index, batch.seeds[0]
             self._crashes[trial] += 1
-            is_repeat = may_convict and batch.index in self._crashers
-            if is_repeat or self._crashes[trial] >= LONE_CRASHES:
-                self._crashers.add(batch.index)
+            if self._crashes[trial] >= LONE_CRASHES:
                 return True
         self._suspects.extend(Batch(batch.index, [seed]) for seed in batch.seeds)
         self.size += len(batch.seeds)

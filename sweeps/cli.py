@@ -1,8 +1,10 @@
 """`grub-sweep`: compose, plan, run, journal, MLflow and report."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
@@ -42,8 +44,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return _guarded(argv)
     except KeyboardInterrupt:
-        print(f"\nStopped. {_AGAIN}", file=sys.stderr)
-        return INTERRUPTED
+        with suppress(OSError):  # the terminal may be gone
+            print(f"\nStopped. {_AGAIN}", file=sys.stderr, flush=True)
+            sys.stdout.flush()
+        os._exit(INTERRUPTED)  # all is cleaned up, and unloading modules would take a second
 
 
 def _guarded(argv: Sequence[str] | None) -> int:

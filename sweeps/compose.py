@@ -15,6 +15,7 @@ import yaml
 from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
+from tqdm import tqdm
 
 from grub.errors import InputError, unknown_choice
 from grub.settings import whole_number
@@ -105,7 +106,9 @@ class _Composer:
         self._used: dict[str, bool] = {}
 
     def configs(self, study: Study) -> list[Config]:
-        configs = [self._config(point) for point in study.points(self._axes)]
+        points = list(study.points(self._axes))
+        shown = tqdm(points, "Composing", unit=" configurations", delay=3, leave=False)
+        configs = [self._config(point) for point in shown]
         for key, used in self._used.items():
             is_for_another_choice = key not in self._axes and key.split(".")[0] in self._axes
             if not used and not is_for_another_choice:

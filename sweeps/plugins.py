@@ -2,7 +2,6 @@
 
 import ast
 import importlib.util
-import site
 import sys
 import sysconfig
 from collections.abc import Iterator
@@ -19,11 +18,8 @@ class Plugins:
     """Finds the user's modules, and those of the user's that they import, without running them."""
 
     def __init__(self, folders: list[Path]) -> None:
-        installed = [*site.getsitepackages(), site.getusersitepackages()]
-        installed.append(sysconfig.get_path("stdlib"))
         paths = [Path(entry).resolve() for entry in sys.path]
-        own = [path for path in paths if not any(path.is_relative_to(top) for top in installed)]
-        self._folders = [*folders, *own]
+        self._folders = [*folders, *(path for path in paths if not _is_installed(path))]
         self._digests: dict[str, str] = {}
         self.files: dict[str, Path] = {}  # by path below the folder that they are imported from
 
@@ -56,6 +52,11 @@ class Plugins:
                     found[name] = file
                     for imported in _imports(file, package=name.split("/")[:-1]):
                         self._follow(imported, found)
+
+
+def _is_installed(folder: Path) -> bool:
+    is_standard = folder.is_relative_to(Path(sysconfig.get_path("stdlib")).resolve())
+    return is_standard or not {"site-packages", "dist-packages"}.isdisjoint(folder.parts)
 
 
 def _imports(file: Path, package: list[str]) -> Iterator[str]:

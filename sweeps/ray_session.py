@@ -32,6 +32,11 @@ _WORKER_ENVIRONMENT = {f"{name}_NUM_THREADS": "1" for name in _THREADS} | {
 }
 _OBJECT_STORE_BYTES = 256 * 2**20
 _CONNECT_SECONDS = 5
+_IMPATIENT = {  # by default Ray tries for minutes to reach a cluster that has gone
+    "RAY_NUM_REDIS_GET_RETRIES": "1",
+    "RAY_gcs_rpc_server_connect_timeout_s": "2",
+    "RAY_py_gcs_connect_timeout_s": "5",
+}
 
 
 @dataclass(frozen=True)
@@ -105,7 +110,11 @@ def _local(plan: Plan, scratch: Path) -> Iterator[None]:
     )
     # Ray probes cloud metadata addresses unless its home holds this file.
     (scratch / "ray_bootstrap_config.yaml").write_text("{}\n")
-    inherited = _WORKER_ENVIRONMENT | {"HOME": str(scratch), "PYTHONUSERBASE": site.getuserbase()}
+    inherited = _WORKER_ENVIRONMENT | {
+        "HOME": str(scratch),
+        "PYTHONUSERBASE": site.getuserbase(),
+        "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache"),  # Numba
+    }
     inputs = sum(file.stat().st_size for file in plan.inputs.values())
     others = set(psutil.Process().children(recursive=True))
     import ray
@@ -131,13 +140,16 @@ def _local(plan: Plan, scratch: Path) -> Iterator[None]:
 
 @contextmanager
 def _attached(address: str, scratch: Path) -> Iterator[None]:
+    # A submitted job is on its cluster, and has shipped the code already.
+    is_job = "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ
+    if not is_job:
+        for name, value in _IMPATIENT.items():
+            os.environ.setdefault(name, value)
     import ray
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
     from sweeps.worker import clean_node
 
-    # A submitted job has shipped the code already.
-    is_job = "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ
     packages = [str(Path(package.__file__ or "").parent) for package in (grub, sweeps)]
     code = None if is_job else {"py_modules": packages, "excludes": ["__pycache__"]}
     try:

@@ -67,6 +67,7 @@ class _Sweep:
         self._errors: list[str] = []
         self._timing: dict[str, Any] = {}
         self._stopped: float | None = None
+        self._has_begun = False
         job = Job(
             tracking_uri=options.tracking_uri,
             experiment=options.experiment,
@@ -84,6 +85,7 @@ class _Sweep:
         self._tracker = Tracker(job, _tell)
 
     def run(self) -> None:
+        handlers = {number: signal.getsignal(number) for number in _STOP_SIGNALS}
         self._catch_signals()
         try:
             self._run_trials()
@@ -94,10 +96,15 @@ class _Sweep:
             self._interrupted()
             raise KeyboardInterrupt from None
         except BaseException:
-            self._tracker.end("FAILED")
+            if self._has_begun:
+                self._tracker.end("FAILED")
+            else:
+                self._interrupted()  # there is nothing to log, so the error need not wait
             raise
         finally:
             self._tracker.stop((self._stopped or time.monotonic() + 10) + _STOP_SECONDS)
+            for number, handler in handlers.items():
+                signal.signal(number, handler)
         self._conclude()
 
     def _catch_signals(self) -> None:
@@ -139,6 +146,7 @@ class _Sweep:
             done = self._done()
             _tell(f"{done:,} trials are in the journal, {total - done:,} to run")
             scheduler = Scheduler(self._plan, self._journal, session)
+            self._has_begun = True
             pace = 0.2 if sys.stderr.isatty() else 10
             with tqdm(
                 total=total, initial=done, unit=" trials", smoothing=0.05, mininterval=pace
@@ -160,6 +168,7 @@ class _Sweep:
         from sweeps.report.terminal import print_summary
 
         plan, hints = self._plan, self._plan.request.hints
+        self._has_begun = True
         with folder.drafting(self._out) as draft:
             Trials(self._rows, self._journal).write(draft / TRIALS)
         trials = read_trials(self._out / TRIALS, compact=True)
@@ -180,7 +189,7 @@ class _Sweep:
             view = "; see it with `make ui` or `grub-mlflow ui`" * (uri == DEFAULT_TRACKING_URI)
             print(f"MLflow  run {run} in {redact(uri)}{view}")
         else:
-            problems.append(f"MLflow is behind ({self._tracker.problem})")
+            problems.append(self._tracker.problem)
         if self._errors:
             count = f"{len(self._errors):,} of {self._plan.n_trials:,} trials failed"
             stop = " and fail_fast stopped the sweep" * self._options.fail_fast

@@ -111,7 +111,7 @@ class Scheduler:
         memory = -(-need // _MEMORY_STEP) * _MEMORY_STEP
         memory = min(memory, self._largest_node or memory)
         if memory not in self._tasks:
-            options = {"num_cpus": 1, "memory": memory, "max_retries": 0}
+            options: dict[str, Any] = {"num_cpus": 1, "memory": memory, "max_retries": 0}
             self._tasks[memory] = ray.remote(**options, **self._session.task_options)(run_batch)
         return self._tasks[memory]
 
@@ -129,8 +129,7 @@ class Scheduler:
             kind = "" if isinstance(error.cause, SweepError) else "a worker could not run trials: "
             raise SweepError(f"{kind}{error.cause}") from None
         except _WORKER_DIED as error:
-            # Under a time limit a death may be the watchdog's, whose note names the cause.
-            if self._backlog.crash(batch, may_convict=self._options.time_limit is None):
+            if self._backlog.crash(batch):
                 self._fail(batch, error)
         except exceptions.RuntimeEnvSetupError as error:
             raise SweepError(f"Ray could not set up a worker: {error}") from None

@@ -29,15 +29,20 @@ def main() -> None:
         with suppress(BrokenPipeError):
             os.write(events, json.dumps({"event": event, **details}).encode() + b"\n")
 
+    def end(status: str) -> None:
+        if status == "KILLED" and not ending.has_runs:
+            os._exit(0)
+        ending.set(status)
+
     def listen() -> None:
         for line in sys.stdin.buffer:
-            ending.set(json.loads(line))
-        ending.set("KILLED")
+            end(json.loads(line))
+        end("KILLED")
         time.sleep(_ORPHAN_SECONDS)
         os._exit(1)
 
     threading.Thread(target=listen, daemon=True).start()
-    signal.signal(signal.SIGTERM, lambda *_: ending.set("KILLED"))
+    signal.signal(signal.SIGTERM, lambda *_: end("KILLED"))
     stay_local()
     try:
         from sweeps.tracking.writer import Writer

@@ -8,7 +8,6 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict
 from typing import Any
 
 from tqdm import tqdm
@@ -36,7 +35,7 @@ class Tracker:
             start_new_session=True,  # Ctrl-C is the driver's to handle
         )
         threading.Thread(target=self._listen, daemon=True).start()
-        self._send(asdict(job))
+        self._send(vars(job))
 
     def _listen(self) -> None:
         assert self._process.stdout

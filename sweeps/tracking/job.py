@@ -28,6 +28,7 @@ class Ending:
     """How the sweep ended, once it has: FINISHED, FAILED or KILLED."""
 
     status: str | None = None
+    has_runs: bool = False  # whether the writer has opened any, which it must then close
     wake: Event = field(default_factory=Event)
 
     def set(self, status: str) -> None:

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 from filelock import FileLock
-from mlflow import MlflowClient
 
 from grub.errors import InputError
 from sweeps.journal import JOURNAL, JournalReader
@@ -34,10 +33,9 @@ class Writer:
         self._trials = Trials(job.rows, self._journal)
         names = config_names(self._trials.configs.to_pandas())
         self._names = {key: name[:240] for key, name in zip(job.rows, names, strict=True)}
-        self._client: MlflowClient | None = None
         self._runs: SweepRuns | None = None
         self._mirror: Mirror | None = None
-        self._is_ready = self._has_opened = False
+        self._is_ready = False
         self._started = time.monotonic()
         self._mirrored = 0.0
         self._refreshed: dict[str, float] = {}
@@ -77,12 +75,7 @@ class Writer:
 
     def _round(self) -> bool:
         status = self._ending.status  # read first: the journal is whole once this is set
-        client = self._client = self._client or store.open_client(
-            self._job.tracking_uri, create=True
-        )
-        if self._ending.status == "KILLED" and not self._has_opened:
-            return True  # a run opened now might be left as running
-        runs = self._runs = self._runs or self._connect(client)
+        runs = self._runs = self._runs or self._connect()
         self._ready()
         self._journal.catch_up()
         self._push(now=status is not None)
@@ -97,12 +90,13 @@ class Writer:
         self._send("done", run=runs.parent)
         return True
 
-    def _connect(self, client: MlflowClient) -> SweepRuns:
+    def _connect(self) -> SweepRuns:
         job = self._job
+        client = store.open_client(job.tracking_uri, create=True)
         experiment = store.open_experiment(
             client, job.experiment, lambda text: self._send("notice", text=text)
         )
-        self._has_opened = True
+        self._ending.has_runs = True
         runs = SweepRuns(client, experiment, job)
         runs.open()
         runs.upload(self._out, [CONFIG, MANIFEST])
@@ -166,4 +160,11 @@ def _is_lasting(error: Exception) -> bool:
 
 
 def _reason(error: Exception) -> str:
-    return one_line(error if isinstance(error, InputError) else f"MLflow: {one_line(error, 300)}")
+    if isinstance(error, InputError):
+        return one_line(error)
+    cause: BaseException = error
+    while inner := cause.__cause__ or cause.__context__:
+        cause = inner
+    # Say "Connection refused", not the four errors around it.
+    shown = cause if isinstance(cause, OSError) else error
+    return f"cannot write to MLflow: {one_line(shown, 300)}"
