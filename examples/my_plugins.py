@@ -23,7 +23,7 @@ class Uniform(grub.Algorithm):
         self.order = rng.permutation(graph.n_arms)  # breaks ties, so that no position is favoured
 
     def select(self, limit):
-        arm = self.order[self.counts[self.order].argmin()]
+        arm = self.rng.choice(np.flatnonzero(self.counts == self.counts.min()))
         return int(arm), min(limit, 1 + int(self.counts[arm]) // 10)
 
     def update(self, arm, count, total):

@@ -174,8 +174,7 @@ def _warm_up(spec: str, unknown_epsilon: bool) -> None:
     player = _player(spec)
     graph = Graph(range(4), [0, 1], [1, 2])
     epsilon = None if unknown_epsilon else 1.0
-    arguments = player.options | {"algorithm": player.algorithm, "epsilon": epsilon, "budget": 50}
-    simulate(graph, [0, 0.1, 0.2, 0.3], **arguments)
+    _play(player, graph, np.arange(4) / 10, epsilon=epsilon, budget=50)
 
 
 def _play(
