@@ -90,8 +90,8 @@ def submit(arguments: argparse.Namespace) -> int:
     from sweeps.compose import compose_request
     from sweeps.plan import make_plan
 
-    request = compose_request(arguments.overrides, arguments.config_dir)
     packages = submission.packages_to_install(arguments.install, arguments.pip)
+    request = compose_request(arguments.overrides, arguments.config_dir)
     if arguments.dry_run:
         plan = make_plan(request)
         print(preview.describe(plan), submission.describe(plan, packages), sep="\n\n")

@@ -70,7 +70,10 @@ class Cluster:
         os.environ["RAY_API_SERVER_ADDRESS"] = address  # Ray prefers a variable to an argument
         logging.getLogger("ray").handlers = [logging.NullHandler()]
         with self._asking():
-            self._client = _Client(address)
+            try:
+                self._client = _Client(address)
+            except RuntimeError:  # Ray's way to say "not found"
+                raise ValueError("it has no Jobs API") from None
         self._client.patience = _ANSWER_SECONDS
 
     @contextmanager

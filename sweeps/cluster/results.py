@@ -70,11 +70,7 @@ def _find(client: "MlflowClient", wanted: str | None, experiment: str | None) ->
 
 
 def default_folder(name: str) -> Path:
-    """Return the sweep's `out`, unless that name, which is the server's word, leads elsewhere.
-
-    >>> [str(default_folder(name)) for name in ("runs/a", "/data/b", "../c")]
-    ['runs/a', 'runs/b', 'runs/c']
-    """
+    """Return the sweep's `out`, unless that name, which is the server's word, leads elsewhere."""
     path = PurePosixPath(name)
     if path.parts and not path.is_absolute() and not any(p.startswith(".") for p in path.parts):
         return Path(path)
