@@ -11,7 +11,7 @@ import numpy as np
 from grub.published.eigen import top_eigenpair
 from grub.published.simd import larger
 from grub.published.state import CYCLIC, JVM_N, MVM, RANDOM, State
-from grub.published.updates import entry, flush, inner
+from grub.published.updates import entry, flush, inner, strict
 
 ROUND_SHARE = 0.02  # of the pulls so far: the most that a round or a step adds
 _VARIANCE_SHARE = 0.08  # of an arm's effective pulls, 1 / C_aa: the most that a step adds
@@ -31,15 +31,7 @@ def select(state: State, rng: Any, limit: int) -> tuple[int, int]:
         turns = share // run.n_live
         plan_cycle(state, max(turns, 1), max(1, min(share, run.n_live)))
     elif run.owed == 0 and run.rule == RANDOM and share > run.n_active:
-        run.head = run.tail = 0
-        for slot in range(run.n_active):
-            count = (
-                rng.binomial(share, 1.0 / (run.n_active - slot))
-                if slot + 1 < run.n_active
-                else share
-            )
-            _owe(state, state.order[slot], count)
-            share -= count
+        _plan_random(state, rng, share)
     if run.owed > 0:
         while state.arms[state.queue[run.head]].owed == 0:
             run.head += 1
@@ -79,6 +71,18 @@ def plan_cycle(state: State, turns: int, visits: int) -> None:
             if step < extra:
                 block.cursor = arm
     run.planned = run.owed
+
+
+@strict
+def _plan_random(state: State, rng: Any, pulls: int) -> None:
+    """Owe the active arms a multinomial draw of `pulls`."""
+    run = state.run[0]
+    run.head = run.tail = 0
+    for slot in range(run.n_active):
+        left = run.n_active - slot
+        count = rng.binomial(pulls, 1.0 / left) if left > 1 else pulls
+        _owe(state, state.order[slot], count)
+        pulls -= count
 
 
 @inner

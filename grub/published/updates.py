@@ -20,6 +20,7 @@ from grub.published.state import CYCLIC, JVM_N, TILED_SIZE, State
 # arrays, which would cost more than the step itself.
 entry = kernel(_nrt=False, fastmath=True, no_cfunc_wrapper=True)
 inner = kernel(_nrt=False, fastmath=True, no_cfunc_wrapper=True, no_cpython_wrapper=True)
+strict = kernel(_nrt=False, fastmath=False, no_cfunc_wrapper=True, no_cpython_wrapper=True)
 
 _PANEL = 64  # columns of the update vectors that stay in the fastest cache
 _HUGE = 1e308
@@ -197,7 +198,7 @@ def eliminate(state: State) -> None:
     run.certified = run.n_active == 1 or wide == 0
 
 
-@kernel(_nrt=False, fastmath=False, no_cfunc_wrapper=True, no_cpython_wrapper=True)
+@strict
 def _drop_beaten(state: State, beta: float) -> None:
     """Drop the beaten arms and close the gaps in the slots. Strict rounding keeps the leader."""
     run = state.run[0]
