@@ -127,6 +127,7 @@ def test_a_stopped_job_resumes_without_its_folder(campus, undisturbed):
     command = campus.cluster("submit", *grid("resumed"))
     campus.wait_at_gates(command.until)
     command.until(lambda: "to run" in command.out, "the log is followed")
+    command.until(lambda: sweep_runs(campus, "resumed")[1], "MLflow has some results")
     os.killpg(command.process.pid, signal.SIGINT)
     job = wait_until(lambda: command.err.partition("cluster stop ")[2][:25], "Ctrl-C detaches")
     status, second = campus.cluster("status"), campus.cluster("submit", *grid("resumed"))
