@@ -35,7 +35,8 @@ def kernel(function: Any = None, *, calls: str | None = None, **options: Any) ->
     copy = FunctionType(function.__code__, function.__globals__, argdefs=function.__defaults__)
     digests = [source_digest(module) for module in (function.__module__, calls) if module]
     copy.__qualname__ = "_".join([function.__name__, *digests])
-    return numba.njit(cache=True, error_model="numpy", **{"_nrt": True} | options)(copy)
+    options = {"cache": True, "error_model": "numpy", "_nrt": True} | options
+    return numba.njit(**options)(copy)
 
 
 # For kernels that allocate nothing: counting references would cost more than their work.
@@ -61,7 +62,7 @@ def register(state_type: type, on_select: Any, on_update: Any, on_count_active: 
     """Name the kernels that stand for `select`, `update` and `count_active` on `state_type`."""
 
     def link(generic: Callable[..., Any], specific: Any) -> None:
-        @overload(generic, jit_options={"_nrt": False})
+        @overload(generic, jit_options={"_nrt": False})  # type: ignore[typeddict-unknown-key]
         def choose(state: Any, *rest: Any) -> Any:
             if getattr(state, "instance_class", None) is not state_type:
                 return None

@@ -124,7 +124,7 @@ class Graph:
         A mapping or a pandas Series is matched by label, anything else by position.
         """
         if hasattr(values, "keys"):
-            by_label = dict(values)  # type: ignore[arg-type]
+            by_label: dict[Any, float] = dict(values)  # type: ignore[arg-type]
             missing = [node for node in self.nodes if node not in by_label]
             if missing:
                 raise InputError(f"no value is given for the arm {missing[0]!r}")

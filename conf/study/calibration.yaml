@@ -1,6 +1,5 @@
 description: Error rate against δ, with ε exactly the energy, on instances built to break a proof.
-# The budget is the highest there is, since the unlucky sampler wastes nearly all of its pulls.
-set: {seeds: 1000, epsilon_factor: 1.0, budget: 1000000000000000}
+set: {seeds: 1000, epsilon_factor: 1.0}
 parts:
   - axes:
       algorithm: [grub_pooled, top_two, grub_cyclic]
@@ -10,7 +9,7 @@ parts:
         - {instance: near_ties, instance.clusters: 1, instance.size: 2}
         - {instance: clusters, instance.clusters: 2, instance.size: 3, instance.top: 0.7,
            instance.gap: 0.2, instance.spread: 0.2, noise: bernoulli, sigma: 0.5}
-  - set: {algorithm: unlucky_sampler}
+  - set: {algorithm: unlucky_sampler, budget: 1000000000}  # it wastes most of its pulls
     axes:
       delta: [0.05, 0.3]
     paired: *hard

@@ -218,23 +218,23 @@ def _judge(state: State, arm: int) -> None:
 def _note_doubt(state: State, arm: int) -> None:
     """Mark an arm whose mean is above what the graph allows, or that only the graph has judged."""
     run, record, layout = state.run[0], state.arms[arm], state.layout
-    cap, record.cap = np.inf, -1
+    cap, record.cap, on_graph = np.inf, -1, record.link >= 0
     for at in range(layout.first_arm_link[arm], layout.first_arm_link[arm + 1]):
         link = layout.arm_links[at]
+        on_graph |= state.links[link].upper <= run.ceiling
         if state.links[link].plain < cap:
             cap, record.cap = state.links[link].plain, link
     member = layout.first_arm_seat[arm] < layout.first_arm_seat[arm + 1]
-    outside = record.link >= 0 and not member
-    spot_checks = record.count if outside and arm != run.leader else 0.0
+    spot_checks = record.count if on_graph and not member and arm != run.leader else 0.0
     run.spot_checks += spot_checks - record.spot_checks
     record.spot_checks = spot_checks
-    doubt = -np.inf
     excess = record.total - cap * record.count if record.count > 0 else 0.0
+    doubt = -np.inf
     # The guard's other tests cover members, so a member must stand out by a standard error.
     if excess > 0 and (not member or arm == run.leader or excess * excess > record.count):
         doubt = SUSPECT
-    elif record.count == 0 and outside:
-        doubt = UNTRIED
+    elif record.link >= 0 and record.own_upper > run.ceiling:
+        doubt = UNTRIED - record.count - member / 2
     _set(state.doubts, record.leaf, doubt)
 
 

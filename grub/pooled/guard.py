@@ -21,15 +21,20 @@ def refutes(state: State, delta: float) -> bool:
         return False
     if all_intervals(state, 1 / 3)[2]:
         return True
-    evidence = np.zeros((len(PRECISIONS), len(layer)))
-    _weigh_pools(state, evidence, np.empty(MEMBERS))
+    evidence = pool_evidence(state)
     by_layer = np.array([np.bincount(layer, row) for row in evidence])
     return any(logs.max() >= np.log(3 * logs.size / delta) for logs in (evidence, by_layer))
 
 
+def pool_evidence(state: State) -> np.ndarray:
+    """Return [precision, pool] → a floor on its log martingale, over all means of energy ≤ ε."""
+    evidence = np.zeros((len(PRECISIONS), len(state.pools)))
+    _weigh_pools(state, evidence, np.empty(MEMBERS))
+    return evidence
+
+
 @lean
 def _weigh_pools(state: State, evidence: np.ndarray, contrast: np.ndarray) -> None:
-    """Bound from below, over all means of energy ≤ ε, each pool's log mixture martingale."""
     layout, root_epsilon = state.layout, state.run[0].root_epsilon
     for pool in range(len(state.pools)):
         if state.pools[pool].count == 0:

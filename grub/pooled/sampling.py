@@ -14,7 +14,8 @@ from grub.pooled.pools import MEMBERS
 from grub.pooled.state import SUSPECT, UNTRIED, State
 
 _REPEATS = 0.04  # a step adds this share to the pulls behind the bound that it works on
-_SPOT_CHECK_SHARE = 0.2  # of all pulls, at most, go to arms that only the graph has judged
+_SPOT_CHECK_SHARE = 0.2  # of all pulls go to one try each of arms that rest on the graph
+_FLOOR_SHARE = 0.04  # of an even share of the pulls, which every such arm gets
 _STRIDE = 0.25  # plans look this far down from a rival's threat towards its estimate
 _TRUST_PULLS = 8.0  # a pool's own mean counts as much as the guess after this many pulls
 _BIAS_TOLERANCE = 0.1  # users with this much less room to spare still count as helped
@@ -35,17 +36,25 @@ def in_doubt(state: State) -> bool:
     """Return whether the guard wants more pulls before a certificate."""
     run, doubt = state.run[0], state.doubts[1]
     short = doubt == UNTRIED and run.spot_checks < _SPOT_CHECK_SHARE * run.pulls
-    return run.next_check < np.inf and (doubt == SUSPECT or short)
+    return run.next_check < np.inf and (doubt == SUSPECT or short or _neglected(state))
+
+
+@lean
+def _neglected(state: State) -> bool:
+    """Return whether the run is so long that an arm which rests on the graph is due a pull."""
+    run, wanted = state.run[0], max(1 - state.doubts[1], 1.0)
+    return run.next_check < np.inf and wanted * len(state.arms) <= _FLOOR_SHARE * run.pulls
 
 
 @lean
 def choose(state: State, best: int, rival: int, limit: int) -> tuple[int, int]:
     """Return the arm that does most against this rival, or for the guard if it is -1."""
     arm, link = best, -1
-    if rival < 0 and in_doubt(state):
+    if _neglected(state) or (rival < 0 and in_doubt(state)):
         arm = top(state, state.doubts)
         cap = state.arms[arm].cap
-        if state.arms[arm].count > state.pools[state.layout.pool[cap]].count:
+        pooled = state.pools[state.layout.pool[cap]].count
+        if state.doubts[1] == SUSPECT and state.arms[arm].count > pooled:
             link = cap
     elif rival >= 0 and _one_pull_will_do(state, rival):
         return _fresh_arm(state, rival), 1

@@ -14,11 +14,13 @@ from grub.pooled.pools import MEMBERS, Pools
 from grub.settings import Settings
 
 LEADER_WEIGHT = 0.15  # of the leader's evidence, against none, in the certificate
+# Doubts about an arm. One that rests on the graph has UNTRIED less its count, and ½ less again
+# if it is in a pool.
 SUSPECT, UNTRIED = 1.0, 0.0
 
 _EVEN_BIAS = 0.2  # in units of σ: a pool with this bias weighs as much as an arm's own pulls
 _MOST_POOL_WEIGHT = 2.0  # of all an arm's pools together, against its own pulls
-_RIVAL_GAP, _LEADER_GAP = 0.4, 0.12  # centres of the two priors on θ
+RIVAL_GAP, LEADER_GAP = 0.4, 0.12  # centres of the two priors on θ
 
 RUN = np.dtype(
     [
@@ -47,7 +49,7 @@ ARM = np.dtype(
         ("rate", float),  # the same for all the evidence on it
         ("threat", float),  # about its upper bound, which orders the rivals
         ("load", float),  # count / radius: how fast its cost grows as the bar is lowered
-        ("spot_checks", float),  # its count, if no pool counts it and only a pool clears it
+        ("spot_checks", float),  # its count, if no pool counts it and the graph alone clears it
         ("cap", np.int64),  # the link with the least plain bound, or -1
         ("link", np.int64),  # the link with the least threat, or -1 for its own pulls
         ("leaf", np.int64),
@@ -86,7 +88,7 @@ class State(NamedTuple):
     seats: np.ndarray  # [pool, slot]: Σ_b N_b r(member, b)
     threats: np.ndarray  # a tournament tree of the rivals: a node holds its larger child
     lowers: np.ndarray  # the same for lower bounds
-    doubts: np.ndarray  # the same for what the guard wants pulled: SUSPECT, UNTRIED or −∞
+    doubts: np.ndarray  # the same for the arms that the guard wants pulled
     arm_at: np.ndarray  # [leaf − arms]: leaves are in random order, which breaks ties
     upper_table: np.ndarray
     lower_table: np.ndarray
@@ -134,7 +136,7 @@ def start(graph: Graph, layout: Pools, settings: Settings, rng: np.random.Genera
         lowers=np.full(2 * n, -np.inf),
         doubts=np.full(2 * n, -np.inf),
         arm_at=arm_at,
-        upper_table=mixture.table(_RIVAL_GAP, least=round(min(zeta / 2, 1.0), 3)),
-        lower_table=mixture.table(_LEADER_GAP),
+        upper_table=mixture.table(RIVAL_GAP, least=round(min(zeta / 2, 1.0), 3)),
+        lower_table=mixture.table(LEADER_GAP),
         layout=layout,
     )
