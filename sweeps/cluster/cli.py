@@ -108,9 +108,14 @@ def submit(arguments: argparse.Namespace) -> int:
     job = submission.submit(make_plan(request), cluster, cluster_uri, packages)
     with _detaching(job):
         if packages:
-            tell(f"Checking {len(packages)} packages on the cluster; installing can take minutes.")
+            tell("Installing packages on the cluster, which can take minutes the first time.")
         if (code := watch.wait_for_start(cluster, job)) is not None:
             return code
+        if destination.needs_this_machine(cluster_uri, cluster.address):
+            tell(
+                "The MLflow server is on this machine. If it is off when the job ends, "
+                "submit again to bring it up to date."
+            )
         if arguments.detach:
             print(job)
             return 0

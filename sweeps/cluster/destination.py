@@ -80,6 +80,11 @@ def check_is_shared(uri: str, cluster: str) -> None:
         )
 
 
+def needs_this_machine(uri: str, cluster: str) -> bool:
+    """Whether a job on another machine would write to a server on this one."""
+    return _is_here(host_of(uri)) and not _is_here(host_of(cluster))
+
+
 def access(uri: str) -> dict[str, str]:
     """Return the environment with which a driver writes to the server. It holds secrets."""
     given = {name: value for name in _FORWARDED if (value := os.environ.get(name))}

@@ -94,7 +94,8 @@ def follow(cluster: Cluster, job: str, *, skip_set_up: bool = False, wait: bool 
     elif last.startswith(ERROR):
         tell("The job failed. Submitting it again runs only what is missing.")
     else:
-        tell(f"The job failed: {one_line((info.message or '').splitlines()[0], 300)}")
+        reason = (info.message or "Ray gives no reason").partition("\n")[0]
+        tell(f"The job failed: {one_line(reason.partition(', last available logs')[0], 300)}")
     return code
 
 
