@@ -14,6 +14,8 @@ from grub.io.files import quoted
 from grub.io.table import Table, fits
 
 _ADD_HEADER = "put a header such as 'source,target' or 'source,target,weight' in the first row"
+_REPLACE_OR_ADD = "put a header such as 'source,target' in its place, or above it"
+_SAMPLE = 1000  # rows that show how a file is ordered
 
 
 def parse_edge_list(text: str, weight: str | bool) -> tuple[Graph, np.ndarray]:
@@ -21,6 +23,7 @@ def parse_edge_list(text: str, weight: str | bool) -> tuple[Graph, np.ndarray]:
     table = Table.parse(text)
     header: list[str] | None = None
     if len(table):
+        _refuse_matrix(table)
         header, table = _split_header(table.from_header(_names_both_ends))
     declared = header is not None and _names_both_ends(header)
     if header is None and len(table):
@@ -29,7 +32,7 @@ def parse_edge_list(text: str, weight: str | bool) -> tuple[Graph, np.ndarray]:
         raise InputError("the file lists no edges")
     ends = _end_columns(header)
     for end in () if declared else ends:
-        if fits(table[:1000].columns(end), r"-?\d*\.\d*[1-9]\d*").mean() > 0.5:
+        if table.holds_decimals(end):
             raise table.refusal(0, f"has decimals, not labels, in column {end + 1}; {_ADD_HEADER}")
     others = [at for at in range(len(header)) if at not in ends]
     found = names.find_weight(
@@ -41,6 +44,23 @@ def parse_edge_list(text: str, weight: str | bool) -> tuple[Graph, np.ndarray]:
     # Nodes are numbered as they appear, so the running maximum rises at each new one.
     first = np.searchsorted(np.maximum.accumulate(positions), np.arange(len(nodes)))
     return Graph(nodes, positions[::2], positions[1::2], weights), table.rows[first // 2]
+
+
+def _refuse_matrix(table: Table) -> None:
+    """Refuse a square, symmetric table of numbers, with or without labels around it."""
+    for top, left in ((0, 0), (1, 0), (1, 1)):
+        size = len(table) - top
+        if size < 3 or (table.widths[top:] != size + left).any():
+            continue
+        corner = table[top:][:20]
+        cells = corner.columns(*range(left, left + len(corner)))
+        square = cells.to_numpy(zero_copy_only=False).reshape(len(corner), -1)
+        even = (square == square.T).all() and len(set(square.diagonal())) == 1
+        if even and fits(cells, names.NUMBER).all():
+            raise InputError(
+                "this is an adjacency matrix, not a list of edges; save it with "
+                "scipy.io.mmwrite, or pass the array to grub.as_graph"
+            )
 
 
 def _names_both_ends(row: list[str]) -> bool:
@@ -64,26 +84,28 @@ def _split_header(table: Table) -> tuple[list[str] | None, Table]:
         return first, table[1:]
     if len(first) < 2:
         raise table.refusal(0, f"is not two labels; remove it, or {_ADD_HEADER}")
+    if first == ["", "0", "1"]:  # pandas' index and two unnamed columns
+        return ["", "source", "target"], table[1:]
     if _starts_with_header(table):
         return first, table[1:]
     if first[0].startswith(("#", "%")):
         fix = f"put a space after the {first[0][0]}, or {_ADD_HEADER}"
         raise table.refusal(0, f"may be a comment or an edge; {fix}")
-    for comment in reversed(table.comments):
-        words = re.split(r"\s*[,;\t]\s*|\s+", comment.lstrip("#% \t"))
-        named = _names_both_ends(words) or _pairs(words) or names.matching(words[2:], *names.WEIGHT)
-        if named and len(words) == len(first):
-            return words, table
-    return None, table
+    return table.commented_header(_names_columns), table
+
+
+def _names_columns(row: list[str]) -> bool:
+    return bool(_names_both_ends(row) or _pairs(row) or names.matching(row[2:], *names.WEIGHT))
 
 
 def _starts_with_header(table: Table) -> bool:
     """Judge a first row whose words are not the usual ones, by how it differs from the rest."""
     first, rest = table.row(0), table[1:]
-    counting = first == ["0", "1", "2"][: len(first)]  # what pandas calls unnamed columns
-    if not counting and not all(names.is_name(cell) for cell in first if cell):
+    if names.counts_columns(first) and not _opens_with_edge_0_1(table[:_SAMPLE]):
+        raise table.refusal(0, f"may be pandas' column numbers or an edge; {_REPLACE_OR_ADD}")
+    if not all(names.is_name(cell) for cell in first if cell):
         return False
-    if not counting and any(rest.is_numeric(at) for at in range(2, min(len(first), 20))):
+    if any(rest.is_numeric(at) for at in range(2, min(len(first), 20))):
         return True
     columns = [pc.unique(rest.columns(at)) for at in (0, 1)]
     below = pa.concat_arrays(columns).to_pylist()
@@ -96,9 +118,31 @@ def _starts_with_header(table: Table) -> bool:
         return True
     if not below:
         return False
-    if not counting and any(fits(column, names.NUMBER).all() for column in columns):
+    if any(fits(column, names.NUMBER).all() for column in columns):
         return True
     raise table.refusal(0, f"may be a header or an edge; {_ADD_HEADER}")
+
+
+def _opens_with_edge_0_1(table: Table) -> bool:
+    """Whether a first row `0,1` stands where that edge would: atop rows in numerical order."""
+    if table.rows[0] > 1 or table.spaced or len(table) == 1:  # pandas writes none of these
+        return True
+    ends = table.columns(0, 1)
+    if table.widths[0] > 2 or not fits(ends, r"\d{1,18}").all():
+        return False
+    pairs = ends.cast(pa.int64()).to_numpy().reshape(-1, 2)
+    repeated = (pairs[1:].sum(axis=1) == 1).any()  # then both readings give one graph
+    return bool(repeated or (np.diff(pairs, axis=0) >= 0).all(axis=0).any())
+
+
+def _starts_with_row_numbers(table: Table) -> bool:
+    """Whether three columns of whole numbers may be an index and two ends. A path's are not."""
+    if len(table) < 4 or table.row(0)[0] not in ("0", "1") or table.spaced:
+        return False
+    if not fits(cells := table.columns(0, 1, 2), r"\d{1,18}").all():
+        return False
+    steps = np.diff(cells.cast(pa.int64()).to_numpy().reshape(-1, 3), axis=0)
+    return bool((steps[:, 0] == 1).all() and (steps[:-1, 1] != 1).any() and steps[:, 2].any())
 
 
 def _implied_header(table: Table, weight: str | bool) -> list[str]:
@@ -112,6 +156,12 @@ def _implied_header(table: Table, weight: str | bool) -> list[str]:
         )
     width = int(table.widths.max()) if konect or weight is False else len(first)
     header = ["source", "target", "weight", *["time"] * (width - 3)][:width]
+    if not konect and width == 3 and _starts_with_row_numbers(table[:_SAMPLE]):
+        raise table.error(
+            0,
+            "the first column looks like row numbers; put the header 'row,source,target' above "
+            "it to ignore it, or 'source,target,weight' to use it",
+        )
     if konect or weight is False:
         return header
     if width > 3:

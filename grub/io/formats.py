@@ -131,6 +131,11 @@ def parse_gml(text: str, weight: str | bool) -> Graph:
 
     # networkx refuses a repeated edge unless the graph says that it has some.
     text = re.sub(r"\bgraph\s*\[", r"\g<0> multigraph 1 ", text, count=1)
+    # It reads 1e-05, as igraph writes it, as 1 and an attribute e. Quoted text is left alone.
+    text = re.sub(
+        r'"[^"]*"|(?<=\s)([+-]?\d+)(?=[eE][+-]?\d)', lambda m: m[1] + "." if m[1] else m[0], text
+    )
+    text = re.sub(r"(\slabel\s+)(0\d+)(?=[\s\]])", r'\1"\2"', text)  # or 007 would become 7
     with _parsing("GML"):
         graph = nx.parse_gml(text, label="id")
         labels = [label for _, label in graph.nodes(data="label")]
@@ -141,6 +146,7 @@ def parse_networkx_edge_list(text: str, weight: str | bool) -> Graph:
     """Read lines such as `a b {'weight': 2}`, which `networkx.write_edgelist` writes."""
     import networkx as nx
 
+    text = re.sub(r": np\.(?:float|u?int)\d+\(([^()]*)\)", r": \1", text)  # NumPy's own spelling
     lines = [line for line in text.split("\n") if not line.startswith("# ")]
     with _parsing("output of networkx.write_edgelist"):
         graph = nx.parse_edgelist(lines, comments=None, create_using=nx.MultiGraph)
@@ -174,14 +180,17 @@ def parse_node_link(text: str, weight: str | bool) -> Graph:
         if str(end) not in position:
             raise InputError(f"link {at // 2 + 1} names {quoted(end)}, which is not among 'nodes'")
     edges = [
-        (
-            position[str(u)],
-            position[str(v)],
-            {k: link[k] for k in link if k not in ("source", "target")},
-        )
+        (position[str(u)], position[str(v)], _link_attributes(link))
         for u, v, link in zip(ends[::2], ends[1::2], links, strict=True)
     ]
     return _from_edges(labels, edges, weight)
+
+
+def _link_attributes(link: dict[str, Any]) -> dict[str, Any]:
+    """Return a link's attributes, with those that it nests under `data` or the like."""
+    nested = [link.get(key) for key in ("data", "attributes", "metadata", "properties")]
+    layers = [*(layer for layer in nested if isinstance(layer, dict)), link]
+    return {k: v for layer in layers for k, v in layer.items() if k not in ("source", "target")}
 
 
 def parse_pajek(text: str, weight: str | bool) -> Graph:

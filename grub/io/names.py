@@ -34,9 +34,13 @@ ARM = (
 )
 MEAN = ("(true)?means?|mu", "(mean|expected)?rewards?", "value")
 REWARD = ("rewards?", "measurement|value|result|outcome|response")
+NO_LABELS = "trial|run|pull|step|round|row|rep(licate)?|time(stamp)?|date|day|score|sd|std"
+SEVERAL_PULLS = r"n|counts?|(n|num)?pulls|(n|num)(reps|replicates|repeats)|(reward|rep(licate)?)\d+"
 DESCRIPTION = "|unnamed0|index|name|label|.*smiles|inchi(key)?|(note|comment|remark)s?|description"
 
 NUMBER = r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?"
+WHOLE = r"[+-]?[0-9]+"
+DECIMAL = r"-?\d*\.\d*[1-9]\d*"
 MISSING = r"(?i:[+-]?(nan|inf|infinity)|n/a|#n/a|#\S+[!?])"  # `NA` may well be a label
 _FAILED_NUMBER = rf"(?i)|{MISSING}|na|n\.?d\.?|null|none|[\d\W]+|(.*\W)?\d*[.,]\d+\W*"
 
@@ -107,6 +111,11 @@ def is_name(cell: str) -> bool:
     [True, False, False, False, False, False]
     """
     return not is_number(cell) and re.fullmatch(_FAILED_NUMBER, cell) is None
+
+
+def counts_columns(row: list[str]) -> bool:
+    """Whether a row is 0, 1, 2 and so on, which is what pandas calls unnamed columns."""
+    return len(row) > 1 and row == [str(at) for at in range(len(row))]
 
 
 def resembles(label: str, others: Iterable[str]) -> bool:

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from grub.io.files import BadRow, quoted
-from grub.io.names import NUMBER, is_number
+from grub.io.names import DECIMAL, NUMBER, is_number
 
 TOP_ROWS = 50  # a header is looked for this far down
 
@@ -34,6 +34,7 @@ class Table:
         widths: Each row's length, up to its last filled cell.
         rows: Each row's number in the file, from 1.
         comments: The comment lines above the first row.
+        spaced: Whether spaces separate the cells of the first line.
     """
 
     cells: pa.Array
@@ -41,6 +42,7 @@ class Table:
     widths: np.ndarray
     rows: np.ndarray
     comments: list[str]
+    spaced: bool
 
     @classmethod
     def parse(cls, text: str) -> Table:
@@ -60,7 +62,9 @@ class Table:
         widths = filled[np.searchsorted(filled, offsets[1:]) - 1] + 1 - offsets[:-1]
         cells = pa.concat_arrays([cells, pa.array([""], cells.type)])
         kept = np.flatnonzero(widths > 0)
-        return cls(cells, offsets[kept], widths[kept], kept + 1, comments)
+        return cls(
+            cells, offsets[kept], widths[kept], kept + 1, comments, bool(re.match(r"\w+ ", text))
+        )
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -113,6 +117,14 @@ class Table:
                 return self[np.r_[at, :at, at + 1 : len(self)]]
         return self
 
+    def commented_header(self, is_header: Callable[[list[str]], bool]) -> list[str] | None:
+        """Return the columns' names from a comment above the rows, as `numpy.savetxt` writes."""
+        for comment in reversed(self.comments):
+            words = re.split(r"\s*[,;\t]\s*|\s+", comment.lstrip("#% \t"))
+            if len(words) == self.widths[0] and is_header(words):
+                return words
+        return None
+
     def _marked(self) -> np.ndarray:
         first = self.columns(0)
         return np.asarray(pc.or_(pc.starts_with(first, "#"), pc.starts_with(first, "%")))
@@ -135,6 +147,13 @@ class Table:
         cells = self.columns(column)
         filled = cells.filter(pc.not_equal(cells, ""))[:1000].to_pylist()
         return 2 * sum(map(is_number, filled)) >= len(filled) > 0
+
+    def all_fit(self, column: int, pattern: str) -> bool:
+        return bool(fits(self.columns(column), pattern).all())
+
+    def holds_decimals(self, column: int) -> bool:
+        """Whether most of a column is numbers such as 0.5, which are hardly labels."""
+        return bool(len(self) and fits(self[:1000].columns(column), DECIMAL).mean() > 0.5)
 
     def labels(self, *columns: int) -> pa.Array:
         """Return these columns as labels, row after row."""

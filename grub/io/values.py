@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import os
+import re
 from collections.abc import Collection, Hashable
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from grub.io.table import Table
 
 _SUMMARY = "(grand|sub)?totals?|sum|average|mean"
+_BITS = "[01]{8,}"
 
 
 def read_means(path: FilePath) -> dict[str, float]:
@@ -93,7 +95,7 @@ def read_features(path: FilePath) -> pd.DataFrame:
         labels = table.labels(arm or 0).to_pylist()
         if arm is None and all(map(names.is_number, labels)) and "." in "".join(labels):
             raise InputError(
-                f"the first column, {quoted(header[0])}, looks like a feature; "
+                "the first column looks like a feature; "
                 "put the arms' labels in a column named 'node'"
             )
         _check_one_row_each(table, labels, ())
@@ -107,6 +109,12 @@ def read_features(path: FilePath) -> pd.DataFrame:
                     0,
                     f"the feature {quoted(header[at])} is {quoted(cell)}; "
                     "remove the column, or turn it into columns of 0 and 1",
+                )
+            if re.fullmatch(_BITS, cell) and table.all_fit(at, f"[01]{{{len(cell)}}}"):
+                raise top.error(
+                    0,
+                    f"the feature {quoted(header[at])} is a string of bits; "
+                    "give each bit a column of its own",
                 )
         values = table.numbers(columns, [f"the feature {quoted(header[at])}" for at in columns])
     index = pd.Index(labels, name="arm")
@@ -128,8 +136,10 @@ def _feature_header(table: Table) -> tuple[list[str], Table]:
         return first, rest
     if any(map(names.is_name, first[1:])) and not any(map(names.is_number, first)):
         return first, rest
-    if names.resembles(first[0], rest.columns(0).to_pylist()):
-        return ["node", *(f"column {at + 1}" for at in range(1, len(first)))], table
+    if header := table.commented_header(is_header):
+        return header, table
+    if not names.counts_columns(first) and names.resembles(first[0], rest.columns(0).to_pylist()):
+        return [f"column {at + 1}" for at in range(len(first))], table
     raise table.refusal(0, "may be a header or an arm; start with a header such as 'node,x1,x2'")
 
 
@@ -171,13 +181,17 @@ def _labelled_numbers(
         table = table.with_header_first(is_header)  # sorting a whole file moves its header
     table = table.from_header(is_header)
     first, rest = table.row(0), table[1:]
-    if is_header(first) or (
+    if first == ["", "0"]:  # a pandas Series with no name
+        header, table = ["arm", what], rest
+    elif is_header(first) or (
         len(first) > 1
         and all(map(names.is_name, first[1:]))
         and names.identity(first[0]) not in arms
         and not names.resembles(first[0], arms or rest.columns(0).to_pylist())
     ):
         header, table = first, rest
+    elif commented := table.commented_header(is_header):
+        header = commented
     elif len(first) > 2:
         raise table.refusal(
             0,
@@ -185,20 +199,53 @@ def _labelled_numbers(
             "in the first row, and write numbers like 1234.5",
         )
     else:
-        header = ["arm", what]
+        header = ["", ""]
+        needed = what == "mean" and "0" in arms  # a second mean for that arm is refused anyway
+        if names.counts_columns(first) and not needed and not _like_arm_0(rest):
+            raise table.refusal(
+                0,
+                "may be pandas' column numbers or an arm; "
+                f"put the header 'arm,{what}' in its place, or above it",
+            )
+    arm, value = _label_and_number_columns(header, what, patterns)
+    table = table.body(len(header))
+    values = table.numbers([value], [f"the {what}"])[:, 0]
+    labels = table.labels(arm).to_pylist()
+    if not names.matching(header, *names.ARM) and table.holds_decimals(arm) and not arms:
+        raise table.refusal(
+            0, f"has decimals, not labels, in column {arm + 1}; name the columns 'arm' and '{what}'"
+        )
+    return table, labels, values.tolist()
+
+
+def _like_arm_0(rest: Table) -> bool:
+    """Whether the rows below `0,1` are like it. pandas writes a whole float as 1.0."""
+    values = rest.columns(1).to_pylist()
+    whole = any(re.fullmatch(names.WHOLE, value) for value in values)
+    return not values or (whole and rest.all_fit(0, names.WHOLE))
+
+
+def _label_and_number_columns(
+    header: list[str], what: str, patterns: tuple[str, ...]
+) -> tuple[int, int]:
     arm = names.find(header, "arms' labels", *names.ARM)
     value = names.find(header, what, *patterns)
     left = [at for at in range(len(header)) if at not in (arm, value)]
     if len(header) == 2:
-        arm = left.pop(0) if arm is None else arm
+        if arm is None and not names.matching([header[left[0]]], names.NO_LABELS):
+            arm = left.pop(0)
         value = left.pop(0) if value is None else value
     if arm is None or value is None:
         raise InputError(
             f"the header {quoted(' | '.join(header))} needs a column 'arm' and a column '{what}'"
         )
-    table = table.body(len(header))
-    values = table.numbers([value], [f"the {what}"])[:, 0]
-    return table, table.labels(arm).to_pylist(), values.tolist()
+    for at in names.matching(header, names.SEVERAL_PULLS) if what == "reward" else ():
+        if at not in (arm, value):
+            raise InputError(
+                f"the column {quoted(header[at])} suggests several measurements in a row; "
+                "give each its own row, or rename the column if it means something else"
+            )
+    return arm, value
 
 
 def _check_one_row_each(table: Table, labels: list[str], arms: Collection[str]) -> None:

@@ -139,3 +139,20 @@ def test_public_files_give_their_true_counts(shared):
     total = nx.les_miserables_graph().size("weight")
     for name in ["out.moreno_lesmis_lesmis", "miserables.graphml", "miserables.json"]:
         assert read_graph(folder / name).edges()[2].sum() == total
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'graph [ node [ id 0 label 007 ] node [ id 1 label "x 1e5" ] '
+        "edge [ source 0 target 1 weight 1e-05 ] ]",
+        '{"nodes": ["007", "x 1e5"], '
+        '"edges": [{"source": "007", "target": "x 1e5", "data": {"weight": 1e-05}}]}',
+    ],
+)
+def test_a_weight_with_an_exponent_or_in_a_nest_is_kept(text, write, edges_of):
+    assert edges_of(read_graph(write(text, "graph.txt"))) == {("007", "x 1e5"): 1e-5}
+
+
+def test_networkx_edge_lists_may_hold_numpy_numbers(write, edges_of):
+    assert edges_of(read_graph(write("a b {'weight': np.float64(0.5)}\n"))) == {("a", "b"): 0.5}

@@ -17,6 +17,8 @@ GRAPH = Graph(["007", "NA", "Zoë", "7"])
         "compound,pIC50\n007,5e-1\nNA,-2\n",
         ",node,sd,mean\n0,007,9,0.5\n1,NA,9,-2\n",
         ",mean\n007,0.5\nNA,-2\n",
+        ",0\n007,0.5\nNA,-2\n",
+        "# mean,node\n0.5,007\n-2,NA\n",
     ],
 )
 def test_means(text, write):
@@ -36,6 +38,9 @@ def test_means(text, write):
         ("node,mean\na,1,5\n", "row 2: .* 3 cells"),
         ("a,1,5\n", "row 1: .* no column names"),
         ("node,x,y\na,1,2\n", "needs a column"),
+        ("0,1\na,0.5\nb,2\n", "row 1: .* pandas' column numbers"),
+        ("0,1\n1,0.5\n2,2.0\n", "row 1: .* pandas' column numbers"),
+        ("0.5,1\n0.7,2\n", "row 1: .* decimals, not labels"),
     ],
 )
 def test_bad_means(text, message, write):
@@ -54,6 +59,11 @@ def test_a_problem_follows_the_means_file_and_gains_its_lone_arms(write, edges_o
 def test_a_problem_keeps_a_graphs_own_labels(write):
     graph, means = read_problem(nx.path_graph(2), write("1,0.5\n0,2\n"))
     assert dict(zip(graph.nodes, means, strict=True)) == {0: 2, 1: 0.5}
+
+
+def test_0_1_is_data_where_the_graph_or_the_other_rows_say_so(write):
+    assert read_problem(nx.path_graph(2), write("0,1\n1,0.5\n"))[1].tolist() == [1, 0.5]
+    assert read_measurements(write("0,1\n1,0\n0,0\n"), nx.path_graph(2)) == {0: [1, 0], 1: [0]}
 
 
 def test_a_node_with_no_mean_is_named_with_its_row(write):
@@ -87,6 +97,10 @@ def test_measurements(text, write):
         ("arm,reward\n7,1\nNA,\n", "row 3: the reward is empty"),
         ("Zoë,failed\n7,1\n", "row 1: the reward is 'failed'"),
         ("arm,reward\n7,<0.1\n", "row 2: the reward is '<0.1'"),
+        ("0,1\n7,0.5\n", "row 1: .* pandas' column numbers"),
+        ("trial,reward\n7,0.5\n", "needs a column 'arm'"),
+        ("arm,reward,count\n7,0.5,10\n", "'count' suggests several measurements"),
+        ("arm,reward,reward_2\n7,0.5,0.6\n", "'reward_2' suggests several measurements"),
     ],
 )
 def test_bad_measurements(text, message, write):
@@ -100,6 +114,7 @@ def test_bad_measurements(text, message, write):
         "node,x,y\n007,1.5,2\n08,3,4\n",
         "007,1.5,2\n08,3,4\n",
         "node,0,1\n007,1.5,2\n08,3,4\n",
+        "# x,node,y\n1.5,007,2\n3,08,4\n",
         ",x,y\n007,1.5,2\n08,3,4\n",
         "Library\n\nCompound;SMILES;x;y\n007;CCO;1,5;2\n08;C#N;3;4\n",
         ",x,id,y\n0,1.5,007,2\n1,3,08,4\n",
@@ -120,6 +135,9 @@ def test_features(text, write):
         ("node,x,solvent\na,1,water\n", "row 2: the feature 'solvent' is 'water'; remove the col"),
         ("node,x\na,1\na,2\n", "row 3: 'a' is also in row 2"),
         ("x,y\n0.5,1\n0.7,2\n", "looks like a feature"),
+        ("0.5,1\n0.7,2\n", "looks like a feature"),
+        ("0,1,2\n11,1,1\n12,0,1\n", "row 1: .* may be a header or an arm"),
+        ("node,fp\na,01010011\nb,11010010\n", "row 2: .*'fp' is a string of bits"),
         ("node,mean\na,1\n", "an outcome"),
         ("thing,400,410\nann,1,2\n", "row 1: .* may be a header or an arm"),
     ],
