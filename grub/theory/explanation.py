@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from grub.theory.limits import Limit, check_size, limit_of, rivals_of
+from grub.theory.limits import Limit, check_size, limit_of, rivals_of, spikes_of
 from grub.theory.problem import Means, Problem
 
 _WORTHWHILE = 1.25  # a graph helps if it divides the limit by at least this
@@ -108,10 +108,7 @@ def _reasons(problem: Problem, without: Limit) -> list[str]:
         f"average if they were shuffled over the arms. ε is {_figure(epsilon)}."
     ]
 
-    # Raising arm i alone by h adds 2h (Lμ)_i + h² degree_i to the energy.
-    rise = problem.gaps + zeta
-    added = rise * (rise * graph.degrees - 2 * (graph.laplacian @ problem.gaps))
-    held = added > epsilon - problem.energy + 1e-9 * epsilon
+    held = ~spikes_of(problem)
     held[problem.best] = False
     reason = (
         f"Of the {graph.n_arms - 1:,} other arms, {held.sum():,} cannot overtake the best alone "

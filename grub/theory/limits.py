@@ -28,8 +28,8 @@ class Limit:
     """How few pulls any δ-correct method needs on average. At ζ > 0 it is only a guide.
 
     Attributes:
-        pulls: The larger of `t_star` · kl(δ, 1 − δ) and (1 − 2δ) times the number of components,
-            if there are several: a component that is never pulled could hold any values.
+        pulls: The larger of `t_star` · kl(δ, 1 − δ) and (1 − 2δ) times the number of arms and
+            components that must each be pulled, because they could change the answer unseen.
         t_star: A lower bound on T*.
         t_star_upper: An upper bound on T*, at most 0.1% higher.
         shares: Each arm's share of the pulls in a plan that attains the upper bound. NaN where
@@ -76,8 +76,9 @@ def limit_of(problem: Problem, use_graph: bool = True) -> Limit:
     groups = np.arange(graph.n_arms)
     if not use_graph or settings.epsilon is None or graph.n_edges == 0:
         pulls, lower = _by_groups(problem, groups)
+        visits = graph.n_arms if graph.n_arms > 1 else 0
     else:
-        groups = graph.components
+        groups, visits = graph.components, _visits(problem)
         flat = problem.valid_epsilon() == 0
         pulls, lower = _by_groups(problem, groups) if flat else _by_arms(problem)
     upper = float(pulls.sum())
@@ -85,9 +86,27 @@ def limit_of(problem: Problem, use_graph: bool = True) -> Limit:
     if settings.delta >= 0.5:  # the comparison of two problems proves nothing
         return Limit(0.0, lower, upper, shares)
     odds = math.log1p(-settings.delta) - math.log(settings.delta)
-    n_groups = int(groups.max()) + 1
-    least = (1 - 2 * settings.delta) * max(lower * odds, n_groups if n_groups > 1 else 0)
+    least = (1 - 2 * settings.delta) * max(lower * odds, visits, lower > 0)
     return Limit(least, lower, upper, shares)
+
+
+def spikes_of(problem: Problem) -> np.ndarray:
+    """Return whether each arm could change the answer within ε, by moving alone.
+
+    The best arm would fall below the runner-up, and any other would pass the best, by ζ. Moving
+    arm i by h adds 2h (Lμ)_i + h² degree_i to the energy.
+    """
+    graph, epsilon, zeta = problem.graph, problem.valid_epsilon(), problem.settings.zeta
+    move = problem.gaps + zeta
+    move[problem.best] = -np.delete(move, problem.best).min()
+    added = move * (move * graph.degrees - 2 * (graph.laplacian @ problem.gaps))
+    return (graph.degrees == 0) | (added < epsilon - problem.energy - 1e-9 * epsilon)
+
+
+def _visits(problem: Problem) -> int:
+    """Count disjoint sets of arms that must each be pulled: spikes, and components with none."""
+    spikes = np.bincount(problem.graph.components, spikes_of(problem))
+    return int(np.maximum(spikes, len(spikes) > 1).sum())
 
 
 def rivals_of(problem: Problem) -> np.ndarray:

@@ -24,6 +24,16 @@ def test_a_star_does_not_help():
     assert "hidden spike" in answer.text
 
 
+def test_without_noise_a_graph_saves_only_the_arms_that_cannot_spike():
+    """Within ε = 12 any of the four arms can change the answer alone, so each needs its pull."""
+    answer = explain(nx.path_graph(4), [0, 1, 2, 0], sigma=1e-3)
+    assert (answer.helps, answer.with_graph.pulls) == (False, pytest.approx(0.9 * 4))
+
+
+def test_equal_arms_at_zero_epsilon_hide_no_spike():
+    assert "3 cannot overtake" in explain(nx.path_graph(4), [1.0] * 4).text
+
+
 def test_the_shuffled_energy_is_the_mean_over_all_orders():
     """The six orders of 0, 1, 3 on a path have energies 5, 13 and 10, twice each."""
     assert "is 5, against 9.33 on average" in explain(nx.path_graph(3), [0, 1, 3]).text

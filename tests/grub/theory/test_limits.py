@@ -117,7 +117,9 @@ def test_nothing_to_learn_needs_no_pulls():
 
 def test_each_component_needs_a_pull_however_wide_the_gaps():
     graph, means = Graph(range(4), [0, 2], [1, 3]), [0.0, 0.0, 100.0, 200.0]
-    assert limit(graph, means, epsilon=1e4).pulls == pytest.approx(0.9 * 2)
+    assert limit(graph, [0.0, 0.0, 200.0, 200.0], epsilon=1.0, zeta=5).pulls == pytest.approx(1.8)
+    # Arms 2 and 3 could also swap places, each by moving alone, which frees energy.
+    assert limit(graph, means, epsilon=1e4).pulls == pytest.approx(0.9 * 3)
     assert limit(graph, means, epsilon=None).pulls == pytest.approx(0.9 * 4)
 
 
