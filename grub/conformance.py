@@ -192,7 +192,8 @@ def batches_are_whole_and_varied(subject: _Subject) -> None:
         size = min(7 if learner.pulls % 2 == 0 else 13, learner.budget - learner.pulls)
         batch = learner.ask(size)
         _require(len(batch) == size, f"ask({size}) returned {len(batch)} arms")
-        _require(learner.pulls or len(set(batch)) >= 4, f"the first batch was {batch}")
+        varied = learner.pulls or len(set(batch)) >= 4
+        _require(varied, f"the first batch was {batch}; have select_batch spread it over the arms")
         for arm in map(_GRAPH.position, reversed(batch)):
             learner.tell(arm, _MEANS[arm] + _SIGMA * rng.standard_normal())
     _require_best(learner)
@@ -214,6 +215,20 @@ def tied_arms_end(subject: _Subject) -> None:
     for zeta in (0.0, 0.5):
         run = subject.simulate(means=means, zeta=zeta, budget=min(subject.budget, 1000))
         _require(run.correct, f"answered {run.result.arm!r}, which is neither of the tied arms")
+
+
+@_check
+def a_proved_certificate_is_rarely_wrong(subject: _Subject) -> None:
+    """Among arms too close to tell apart, an algorithm that claims a proof does not guess."""
+    graph, means = Graph(range(4), [0, 1, 2], [1, 2, 3]), _SIGMA * np.array([0, 1, 3, 2]) / 1000
+    wrong = 0
+    for seed in range(30):
+        run = subject.simulate(graph, means, seed=seed, budget=min(subject.budget, 1000))
+        if run.result.guarantee == "unproved":
+            return
+        wrong += run.result.status == "certified" and not run.correct
+    # An error rate of δ = 0.05 fails this once in 100,000.
+    _require(wrong <= 8, f"{wrong} of 30 runs certified a wrong arm, with a proof for δ = 0.05")
 
 
 @_check

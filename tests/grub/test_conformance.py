@@ -53,12 +53,19 @@ class OneArmBatches(Ucb):
         return [self.select(1)[0]] * size
 
 
+class Hasty(Ucb):
+    @property
+    def certified(self):
+        return self._run["pulls"] >= 200
+
+
 @pytest.mark.parametrize(
     ("faulty", "check"),
     [
         (FirstArmFirst, "position_gives_no_advantage"),
         (Shrinks, "a_shift_changes_nothing"),
         (Nosy, "estimates_are_harmless_and_well_formed"),
+        (Hasty, "a_proved_certificate_is_rarely_wrong"),
         (OneArmBatches, "batches_are_whole_and_varied"),
     ],
 )
