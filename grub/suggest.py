@@ -85,7 +85,8 @@ def suggest(
         remaining: How many more measurements can be afforded, or None for no set number.
         strategy: `search` looks for a good arm with `grub_budget`, and `certify` works towards
             a certificate with `grub_pooled`. `auto` searches if `remaining` is given or there
-            are fewer measurements than arms. The certificate is `grub_pooled`'s in every case.
+            are fewer measurements than arms, until one arm is left. The certificate is
+            `grub_pooled`'s in every case.
         seed: Breaks ties. Keep it the same throughout a campaign.
     """
     settings = Settings(sigma, delta, zeta, epsilon)
@@ -110,8 +111,10 @@ def suggest(
     chooser = judge = informed("certify", replace(settings, budget=pulls + MAX_BATCH))
     result, bounds = judge.result(), judge.estimates()
     certified = judge.done and not scatter
+    contenders = int(bounds["active"].sum())
     if strategy == "auto":
-        strategy = "search" if remaining is not None or pulls < graph.n_arms else "certify"
+        early = remaining is not None or pulls < graph.n_arms
+        strategy = "search" if early and contenders > 1 else "certify"
     leader = result.arm
     if not certified and (strategy == "search" or judge.done):
         # With no budget, plan as if the campaign were at most half done.
@@ -132,7 +135,7 @@ def suggest(
         strategy=strategy,
         best=best,
         certified=certified,
-        contenders=int(bounds["active"].sum()),
+        contenders=contenders,
         epsilon_refuted=result.epsilon_refuted,
         scatter=scatter,
     )
@@ -201,6 +204,8 @@ def _describe(found: Suggestion, options: argparse.Namespace) -> list[str]:
         lines.append(
             f"Certified:    yes, it is {claim} with {confidence} confidence, given {given}"
         )
+    elif found.contenders == 1 and not found.scatter:
+        lines.append("Certified:    no; one arm is left, but --epsilon needs a few more checks")
     else:
         lines.append(f"Certified:    no; arms not ruled out: {found.contenders:,}")
     if found.scatter:
@@ -255,7 +260,7 @@ def _parser() -> _Parser:
         choices=STRATEGIES,
         default="auto",
         help="search for a good arm, or certify one; auto searches if --budget is given or "
-        "there are fewer measurements than arms",
+        "there are fewer measurements than arms, until one arm is left",
     )
     add("--neighbours", type=int, metavar="K", help="with --features: the k of k-NN (default: 10)")
     add("--metric", choices=METRICS, help="with --features: how arms are compared (default: auto)")

@@ -54,6 +54,20 @@ def test_an_arm_never_measured_blocks_the_certificate_and_is_asked_for(run):
     assert (found["certified"], found["strategy"], found["next"]) == (False, "certify", ["c20"])
 
 
+def test_auto_asks_for_the_last_checks_of_epsilon_and_so_certifies():
+    graph = nx.complete_graph(300)
+    graph.add_node("best")
+    rewards = {"best": [3.0] * 8} | {arm: [0.0] for arm in range(24)}
+    for _ in range(40):
+        found = suggest(graph, rewards, sigma=0.3, epsilon=0.01, batch=4)
+        assert found.strategy == ("certify" if found.contenders == 1 else "search")
+        if found.certified:
+            break
+        for arm in found.next:
+            rewards.setdefault(arm, []).append(3.0 * (arm == "best"))
+    assert (found.certified, found.best.arm) == (True, "best")
+
+
 @pytest.mark.parametrize("options", ["--strategy search", "--strategy certify --epsilon 50"])
 def test_no_order_of_rows_changes_a_bit(options, run):
     rng = random.Random(0)
