@@ -3,7 +3,14 @@
 from grub.algorithm import Algorithm, Estimates
 from grub.errors import InputError, TooLargeError
 from grub.graph import Graph, as_graph
-from grub.io import knn_graph, read_features, read_graph, read_means, read_problem
+from grub.io import (
+    knn_graph,
+    read_features,
+    read_graph,
+    read_means,
+    read_measurements,
+    read_problem,
+)
 from grub.learner import Learner, find_best
 from grub.registry import ALGORITHMS
 from grub.result import Result
@@ -27,6 +34,7 @@ __all__ = [
     "read_features",
     "read_graph",
     "read_means",
+    "read_measurements",
     "read_problem",
     "simulate",
 ]

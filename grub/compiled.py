@@ -35,8 +35,8 @@ def kernel(function: Any = None, *, calls: str | None = None, **options: Any) ->
     copy = FunctionType(function.__code__, function.__globals__, argdefs=function.__defaults__)
     digests = [source_digest(module) for module in (function.__module__, calls) if module]
     copy.__qualname__ = "_".join([function.__name__, *digests])
-    options = {"cache": True, "error_model": "numpy", "_nrt": True} | options
-    return numba.njit(**options)(copy)
+    defaults: dict[str, Any] = {"cache": True, "error_model": "numpy", "_nrt": True}
+    return numba.njit(**defaults | options)(copy)
 
 
 # For kernels that allocate nothing: counting references would cost more than their work.

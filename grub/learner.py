@@ -10,7 +10,7 @@ import numpy as np
 from grub import registry
 from grub.graph import as_graph
 from grub.result import Result
-from grub.settings import Settings, number, whole_number
+from grub.settings import Settings, whole_number
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -92,7 +92,7 @@ class Learner:
         position = self.graph.position(arm)
         if isinstance(reward, bool | np.bool_):
             reward = float(reward)
-        reward = number("reward", reward, "a finite number", lambda _: True)
+        reward = self.settings.reward(reward)
         count = whole_number("count", count, 1)
         self.algorithm.update(position, count, reward * count)
         self._counts[position] += count

@@ -48,7 +48,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         self._check("sigma", "a positive number", lambda x: x > 0)
-        self._check("delta", "a number above 0 and below 1", lambda x: 0 < x < 1)
+        self._check("delta", "a number from 1e-100 to below 1", lambda x: 1e-100 <= x < 1)
         self._check("zeta", "a number of at least 0", lambda x: x >= 0)
         if self.epsilon is not None:
             self._check("epsilon", "a finite number of at least 0", lambda x: x >= 0)
@@ -59,6 +59,12 @@ class Settings:
 
     def _check(self, name: str, wanted: str, valid: Callable[[float], bool]) -> None:
         object.__setattr__(self, name, number(name, getattr(self, name), wanted, valid))
+
+    def reward(self, value: Any) -> float:
+        """Return a reward as a float, or refuse one whose sums and squares could overflow."""
+        most = 1e100 * min(1.0, self.sigma)
+        wanted = f"a finite number of size at most {most:.3g}"
+        return number("reward", value, wanted, lambda x: abs(x) <= most)
 
     def max_pulls(self, n_arms: int) -> int:
         """Return the budget, or the cap that stands in for it."""

@@ -77,6 +77,7 @@ def simulate(
     learner = Learner(graph, seed=choices, **arguments)
     settings = learner.settings
     check_noise(noise, settings.sigma, mu)
+    settings.reward(float(np.abs(mu).max()))
     world = _World(
         means=mu,
         sigma=settings.sigma,

@@ -11,13 +11,15 @@ def spread_batch(graph: Graph, scratch: State, size: int) -> list[int]:
     """Return `size` arms, as if each had returned its estimate. This uses up `scratch`.
 
     Where the sampler wants to try a new arm, and others are about as threatening, the batch
-    takes the one with the fewest pulls around it.
+    takes the one with the fewest pulls around it. A plan that ends early is repeated.
     """
     arms, run = scratch.arms, scratch.run[0]
     crowding = _diffused(graph, (arms["count"] > 0).astype(float))
-    batch = []
+    batch: list[int] = []
     for _ in range(size):
         best, rival = bounds.contest(scratch)
+        if batch and rival < 0 and not sampling.in_doubt(scratch):
+            return np.resize(batch, size).tolist()
         arm, _ = sampling.choose(scratch, best, rival, 1)
         upper = scratch.threats[arms["leaf"]]
         if arm == rival and arms["count"][arm] == 0:

@@ -52,7 +52,7 @@ def contest(state: State) -> tuple[int, int]:
                 _renew_links(state, pool)
         for arm in range(len(state.arms)):
             _judge(state, arm)
-    return best, top(state, state.threats) if state.threats[1] > -np.inf else -1
+    return best, -1 if state.threats[1] == -np.inf else top(state, state.threats)
 
 
 @lean

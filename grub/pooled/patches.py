@@ -18,6 +18,7 @@ from grub.graph import Graph
 
 _LEAST_BORROWED_SHARE = 0.05  # of one arm's degree, summed over the block
 _LIGHTEST_EDGE = 1e-8  # of the largest degree; lighter ones would spoil the factorisation
+_LEAST_WEIGHT = 1e-30  # keeps resistances within single precision
 _UNIT_ROUNDOFF = np.finfo(float).eps / 2
 
 
@@ -31,13 +32,15 @@ class Patch(NamedTuple):
     absolute: float
 
 
-def patches(graph: Graph, block_arms: int) -> Iterator[Patch]:
-    """Yield every patch that has at least two arms of its own."""
+def patches(graph: Graph, block_arms: int, unit: float = 1.0) -> Iterator[Patch]:
+    """Yield every patch that has at least two arms of its own, with weights divided by `unit`."""
     blocks = _groups(partition(graph, block_arms))
     for own in tqdm(blocks, "Measuring the graph", unit="block", delay=3, leave=False):
         arms = np.concatenate([own, _borrowed(graph, own, block_arms)])
         weights = graph.adjacency[arms][:, arms]
-        weights.data[weights.data < _LIGHTEST_EDGE * weights.sum(axis=1).max()] = 0
+        weights.data /= unit
+        lightest = max(_LIGHTEST_EDGE * weights.sum(axis=1).max(), _LEAST_WEIGHT)
+        weights.data[weights.data < lightest] = 0
         weights.eliminate_zeros()
         for part in _groups(csgraph.connected_components(weights, directed=False)[1]):
             n_own = int(np.searchsorted(part, len(own)))

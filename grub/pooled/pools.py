@@ -28,6 +28,7 @@ _SINGLE_ROUNDOFF = float(np.finfo(np.float32).eps)
 class Pools(NamedTuple):
     """All pools, as flat arrays. A link is one arm's use of one pool."""
 
+    unit: np.ndarray  # [1]: the largest weight, in which resistances are measured
     members: np.ndarray  # [pool, slot]: the arm, or -1 past the last member
     between: np.ndarray  # [pool, slot, slot]: resistance between two members
     rounding: np.ndarray  # [pool, 2]: relative and absolute error of its resistances
@@ -59,7 +60,8 @@ def _build(graph: Graph, block: int | None) -> cache.Arrays:
     whole = n <= block and graph.n_edges > 0
     resistance = np.full((n, n) if whole else (0, 0), np.inf, dtype=np.float32)
     found = [_no_pools()]
-    for patch in patches(graph, block):
+    unit = graph.adjacency.max() or 1.0
+    for patch in patches(graph, block, unit):
         found.append(_patch_pools(patch, rank))
         if whole:
             resistance[np.ix_(patch.arms, patch.arms)] = patch.resistance
@@ -70,6 +72,7 @@ def _build(graph: Graph, block: int | None) -> cache.Arrays:
     arm_links, first_arm_link = _grouped(user, n)
     by_member, first_arm_seat = _grouped(members.ravel()[seats], n)
     return Pools(
+        unit=np.array([unit]),
         members=members,
         between=between,
         rounding=rounding,

@@ -102,13 +102,15 @@ class State(NamedTuple):
 def start(graph: Graph, layout: Pools, settings: Settings, rng: np.random.Generator) -> State:
     """Return the state before any pull."""
     n, zeta = graph.n_arms, settings.zeta / settings.sigma
-    root_epsilon = np.inf if settings.epsilon is None else settings.epsilon**0.5 / settings.sigma
+    epsilon = np.inf if settings.epsilon is None else settings.epsilon
+    root_epsilon = (epsilon / float(layout.unit[0])) ** 0.5 / settings.sigma
     run = np.zeros(1, RUN)
     run["sigma"], run["zeta"], run["root_epsilon"] = settings.sigma, zeta, root_epsilon
     run["leader"] = -1
 
     # An arm's weights sum to 1. A pool whose bias dwarfs the noise needs little, so it gets little.
-    weight = _EVEN_BIAS / np.maximum(_EVEN_BIAS / _MOST_POOL_WEIGHT, root_epsilon * layout.distance)
+    bias = np.clip(root_epsilon * layout.distance, _EVEN_BIAS / _MOST_POOL_WEIGHT, 1e100)
+    weight = _EVEN_BIAS / bias
     claimed = np.bincount(layout.user, weight, n)
     weight /= np.maximum(1, claimed / _MOST_POOL_WEIGHT)[layout.user]
     own = (1 - LEADER_WEIGHT) * settings.delta / (1 + np.minimum(_MOST_POOL_WEIGHT, claimed))

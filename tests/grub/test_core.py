@@ -86,7 +86,7 @@ def test_a_refused_reward_changes_nothing():
     learner = grub.Learner(nx.path_graph(["1", "2"]))
     learner.tell("1", 0.5)
     before = learner.estimates()
-    for arm, reward, cause in [(1, 0.0, "text, such as '1'"), ("1", np.inf, "finite")]:
+    for arm, reward, cause in [(1, 0.0, "text, such as '1'"), ("1", 1e308, "finite")]:
         with pytest.raises(grub.InputError, match=cause):
             learner.tell(arm, reward)
     pd.testing.assert_frame_equal(learner.estimates(), before)

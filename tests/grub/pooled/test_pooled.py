@@ -132,6 +132,21 @@ def test_a_batch_spreads_over_the_clusters(epsilon):
     assert len(set(graph.components[batch])) == 9
 
 
+def test_a_batch_longer_than_the_plan_is_not_left_to_the_leader():
+    learner = grub.Learner(nx.empty_graph(10))
+    for arm in range(10):
+        learner.tell(arm, 2.0 * (arm == 0), 3)
+    assert learner.ask(200).count(0) < 100
+
+
+@pytest.mark.parametrize("weight", [2.0**-200, 2.0**200])
+def test_the_unit_of_the_weights_changes_nothing(weight):
+    means = np.linspace(0, 3, 30)
+    graphs = [grub.Graph(range(30), range(29), range(1, 30), [w] * 29) for w in (1.0, weight)]
+    plain, scaled = (grub.simulate(g, means, epsilon=g.energy(means), zeta=0.5) for g in graphs)
+    assert plain.result == scaled.result
+
+
 def test_a_certificate_can_take_fewer_pulls_than_arms_on_the_sparse_path():
     graph = grub.as_graph(nx.ring_of_cliques(40, 100))
     means = np.repeat(-np.minimum(np.arange(40), 40 - np.arange(40)), 100).astype(float)

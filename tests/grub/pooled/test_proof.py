@@ -69,6 +69,7 @@ def test_bias_is_exact_on_a_whole_graph_and_safe_on_blocks(graph, block_arms):
         contrast = np.eye(graph.n_arms)[user]
         contrast[members] -= counts[members] / counts[members].sum()
         exact, found = contrast @ inverse @ contrast, bounds.unit_bias(state, link) ** 2
+        found /= state.layout.unit[0]
         assert found >= exact * (1 - 1e-6) - 1e-7
         assert block_arms or found <= exact * 1.01 + 1e-6
 
