@@ -1,4 +1,4 @@
-"""A plan packed into one folder, which `grub-sweep --bundle` runs on another machine."""
+"""A plan packed into one folder, so that a job can run it on another machine."""
 
 import json
 import shutil

@@ -35,7 +35,6 @@ def _parser() -> argparse.ArgumentParser:
     add("-h", "--help", action="store_true", help="list the studies, choices and keys")
     add("--dry-run", action="store_true", help="check and print the plan, and run nothing")
     add("--config-dir", type=Path, metavar="DIR", help="your own study/, instance/ and algorithm/")
-    add("--bundle", type=Path, help=argparse.SUPPRESS)  # a plan packed by grub-cluster
     return parser
 
 
@@ -73,15 +72,10 @@ def _command(argv: Sequence[str] | None) -> None:
     arguments = parser.parse_intermixed_args(argv)
     if arguments.help:
         return print(parser.format_help(), preview.offer(arguments.config_dir), sep="\n")
-    if arguments.bundle:
-        from sweeps.bundle import unpack
+    request = compose_request(arguments.overrides, arguments.config_dir)
+    from sweeps.plan import make_plan
 
-        plan = unpack(arguments.bundle)
-    else:
-        request = compose_request(arguments.overrides, arguments.config_dir)
-        from sweeps.plan import make_plan
-
-        plan = make_plan(request)
+    plan = make_plan(request)
     if arguments.dry_run:
         return print(preview.describe(plan))
     from sweeps.run import run_sweep

@@ -54,6 +54,6 @@ def removed(config: Config, key: str) -> Config:
 
 
 def varying(rows: list[Config]) -> list[str]:
-    """Return the keys whose values differ between flat configs."""
+    """Return the keys whose values differ between flat configs, or that some of them lack."""
     names = dict.fromkeys(name for row in rows for name in row)
-    return [name for name in names if any(row.get(name) != rows[0].get(name) for row in rows)]
+    return [name for name in names if len({repr(row.get(name, ...)) for row in rows}) > 1]

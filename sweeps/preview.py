@@ -30,9 +30,8 @@ def offer(config_dir: Path | None) -> str:
 
 
 def describe(plan: "Plan") -> str:
-    """Return the plan: its size, the keys that all configurations share, and each one's own."""
+    """Return the plan: its size, the keys that are fixed, and each configuration's own."""
     from sweeps.journal import JOURNAL, JournalReader
-    from sweeps.keys import varying
     from sweeps.redaction import redact
     from sweeps.report.labels import printable
     from sweeps.table import as_text
@@ -42,8 +41,10 @@ def describe(plan: "Plan") -> str:
     if journal.path.exists():
         journal.catch_up()
     done = sum(progress.n_done for progress in journal.progress.values())
-    axes = varying([each.row for each in configurations])
-    shared = {key: value for key, value in configurations[0].row.items() if key not in axes}
+    # A key that has one value wherever it applies is shown once.
+    shared = {key: value for each in configurations for key, value in each.row.items()}
+    axes = {key for each in configurations for key in each.row if each.row[key] != shared[key]}
+    shared = {key: value for key, value in shared.items() if key not in axes}
 
     def spelled(values: dict[str, object]) -> str:
         return printable(" ".join(f"{key}={as_text(value)}" for key, value in values.items()))
@@ -56,11 +57,11 @@ def describe(plan: "Plan") -> str:
         f"MLflow: experiment {options.experiment} in {options.tracking_uri}",
         f"memory of the largest trial: {max(each.memory for each in configurations) / 1e6:,.0f} MB",
         "",
-        textwrap.fill(f"shared: {spelled(shared)}", 100, subsequent_indent="  "),
+        textwrap.fill(f"fixed: {spelled(shared)}", 100, subsequent_indent="  "),
         "",
     ]
     for each in configurations[:_LISTED]:
-        own = {key: each.row[key] for key in axes if key in each.row}
+        own = {key: value for key, value in each.row.items() if key in axes}
         lines.append(f"  {spelled(own | {'seeds': each.seeds})}")
     if len(configurations) > _LISTED:
         lines.append(f"  and {len(configurations) - _LISTED:,} more")

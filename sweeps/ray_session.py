@@ -75,6 +75,11 @@ class Session:
         )
 
 
+def is_job() -> bool:
+    """Whether this process is the entrypoint of a Ray job."""
+    return "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ
+
+
 def check_address(address: str | None) -> None:
     """Refuse an address that a driver cannot attach to, sooner than Ray would."""
     if address is None or address == "auto":
@@ -141,8 +146,7 @@ def _local(plan: Plan, scratch: Path) -> Iterator[None]:
 @contextmanager
 def _attached(address: str, scratch: Path) -> Iterator[None]:
     # A submitted job is on its cluster, and has shipped the code already.
-    is_job = "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ
-    if not is_job:
+    if not is_job():
         for name, value in _IMPATIENT.items():
             os.environ.setdefault(name, value)
     import ray
@@ -151,7 +155,7 @@ def _attached(address: str, scratch: Path) -> Iterator[None]:
     from sweeps.worker import clean_node
 
     packages = [str(Path(package.__file__ or "").parent) for package in (grub, sweeps)]
-    code = None if is_job else {"py_modules": packages, "excludes": ["__pycache__"]}
+    code = None if is_job() else {"py_modules": packages, "excludes": ["__pycache__"]}
     try:
         with _refusing(f"cannot attach to Ray at {address}"):
             ray.init(address, runtime_env=code, logging_level=logging.ERROR)

@@ -13,12 +13,13 @@ from rich.console import Console
 from tqdm import tqdm
 
 from sweeps import folder, scratch
+from sweeps.cluster.destination import check_is_server
 from sweeps.errors import SweepError
 from sweeps.journal import JOURNAL, Journal
 from sweeps.offline import stay_local
 from sweeps.options import DEFAULT_TRACKING_URI
 from sweeps.plan import Plan
-from sweeps.ray_session import check_address, ray_session
+from sweeps.ray_session import check_address, is_job, ray_session
 from sweeps.redaction import redact
 from sweeps.table import TRIALS, Trials, read_trials
 from sweeps.tracking.handle import Tracker
@@ -34,6 +35,8 @@ def run_sweep(plan: Plan) -> None:
     options = plan.request.options
     out = Path(options.out)
     stay_local()
+    if is_job():
+        check_is_server(options.tracking_uri)
     check_address(options.ray_address)
     with (
         folder.claimed(out),

@@ -20,7 +20,7 @@ _JOB = "a job's id, or a sweep's out; default: "
 Command = Callable[[argparse.Namespace], int]
 
 
-def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
+def _parsers() -> tuple[Parser, dict[str, Parser]]:
     parser = Parser(
         "grub-cluster",
         description="Run sweeps on a Ray cluster, with the results in an MLflow server.",
@@ -138,7 +138,7 @@ def logs(arguments: argparse.Namespace) -> int:
     from sweeps.cluster.client import Cluster
 
     cluster = Cluster(arguments.address)
-    job = cluster.find(arguments.job).submission_id
+    job = cluster.find(arguments.job).id
     with _detaching(job):
         return watch.follow(cluster, job, wait=not arguments.no_follow)
 
@@ -149,9 +149,9 @@ def stop(arguments: argparse.Namespace) -> int:
     from sweeps.cluster.client import Cluster
 
     job = watch.stop(Cluster(arguments.address), arguments.job)
-    print(f"The job {job.submission_id} has {job.status.value.lower()}.", flush=True)
+    print(f"The job {job.id} has {job.status.value.lower()}.", flush=True)
     if uri := arguments.tracking_uri or os.environ.get("MLFLOW_TRACKING_URI"):
-        results.close_runs(uri, job.submission_id)
+        results.close_runs(uri, job.id)
     return 0
 
 

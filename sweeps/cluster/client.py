@@ -6,14 +6,16 @@ import os
 import platform
 import re
 import socket
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 import ray
 import requests
 from ray.exceptions import AuthenticationError
-from ray.job_submission import JobDetails, JobSubmissionClient
+from ray.job_submission import JobDetails, JobStatus, JobSubmissionClient
 
 from grub.errors import InputError
 from sweeps.cluster.destination import host_of, root_cause
@@ -32,6 +34,31 @@ _TOKEN = (
 
 class UnreachableError(InputError):
     """The cluster does not answer."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """A job that `grub-cluster` submitted."""
+
+    id: str
+    status: JobStatus
+    metadata: dict[str, str]
+    seconds: float
+    message: str  # Ray's word on how it ended
+    driver_exit_code: int | None
+
+
+def _job(details: JobDetails) -> Job:
+    now = time.time() * 1000
+    seconds = max((details.end_time or now) - (details.start_time or now), 0) / 1000
+    return Job(
+        id=details.submission_id or "",
+        status=details.status,
+        metadata=details.metadata or {},
+        seconds=seconds,
+        message=details.message or "",
+        driver_exit_code=details.driver_exit_code,
+    )
 
 
 class _Client(JobSubmissionClient):
@@ -119,26 +146,26 @@ class Cluster:
         with self._asking():
             self._client.submit_job(submission_id=job, **request)
 
-    def jobs(self) -> list[JobDetails]:
+    def jobs(self) -> list[Job]:
         """Return the jobs that `grub-cluster` submitted, oldest first."""
         with self._asking():
             found = self._client.list_jobs()
-        ours = [job for job in found if job.submission_id and KEY in (job.metadata or {})]
-        return sorted(ours, key=lambda job: job.start_time)
+        ordered = map(_job, sorted(found, key=lambda each: each.start_time or 0))
+        return [job for job in ordered if job.id and KEY in job.metadata]
 
-    def find(self, wanted: str | None) -> JobDetails:
+    def find(self, wanted: str | None) -> Job:
         """Return the job with this id, the newest of this sweep, or else the user's newest."""
         for job in reversed(self.jobs()):
-            names = (job.submission_id, job.metadata[SWEEP])
+            names = (job.id, job.metadata[SWEEP])
             if wanted in names if wanted else job.metadata[OWNER] == owner():
                 return job
         which = f"job or sweep {wanted!r}" if wanted else f"job of {owner()}"
         raise InputError(f"the cluster has no {which}; `grub-cluster status` lists its jobs")
 
-    def info(self, job: str) -> JobDetails:
+    def info(self, job: str) -> Job:
         """Return a job as it is now."""
         with self._asking():
-            return self._client.get_job_info(job)
+            return _job(self._client.get_job_info(job))
 
     def logs(self, job: str) -> str:
         """Return all that a job has printed, without the colours that Ray gives workers' lines."""

@@ -128,7 +128,7 @@ def open_experiment(uri: str, name: str, tell: Callable[[str], None]) -> "Experi
         return client.get_experiment(store.open_experiment(client, name, tell))
 
 
-def check_from_head(experiment_id: str, created: int) -> None:
+def check_from_head(experiment_id: str, created: int | None) -> None:
     """Refuse unless this node reaches the very experiment that the submitter saw."""
     uri = os.environ["MLFLOW_TRACKING_URI"]
     client = store.open_client(uri)

@@ -22,7 +22,7 @@ class Ticket:
     key: str  # the same for every job of one sweep
     requirements: list[str]
     experiment_id: str
-    experiment_created: int
+    experiment_created: int | None
 
     def write(self, folder: Path) -> None:
         """Put the ticket in a job's folder."""

@@ -48,7 +48,7 @@ def submit(plan: Plan, cluster: Cluster, cluster_uri: str, packages: list[str]) 
     for job in cluster.jobs():
         if job.metadata[client.KEY] == ticket.key and not job.status.is_terminal():
             raise InputError(
-                f"the job {job.submission_id} is still running the sweep {plan.name}; "
+                f"the job {job.id} is still running the sweep {plan.name}; "
                 "wait for it, stop it, or set another out"
             )
     with tempfile.TemporaryDirectory() as private:

@@ -3,13 +3,13 @@
 import time
 from collections.abc import Iterator
 
-from ray.job_submission import JobDetails, JobStatus
+from ray.job_submission import JobStatus
 from tqdm import tqdm
 
 from grub.errors import InputError
 from sweeps.cli import FAILED, INTERRUPTED
 from sweeps.cluster import client
-from sweeps.cluster.client import Cluster, UnreachableError
+from sweeps.cluster.client import Cluster, Job, UnreachableError
 from sweeps.cluster.driver import STARTED
 from sweeps.cluster.exits import ERROR, plain, tell
 from sweeps.errors import SweepError
@@ -19,7 +19,7 @@ _SILENCE_SECONDS = 60  # for which a cluster that has answered before may stay a
 _STOP_SECONDS = 90
 
 
-def exit_code(job: JobDetails) -> int:
+def exit_code(job: Job) -> int:
     """Return the code that the sweep would have had on this machine."""
     if job.status == JobStatus.SUCCEEDED:
         return 0
@@ -29,7 +29,7 @@ def exit_code(job: JobDetails) -> int:
     return code if code > 0 else 128 - code  # killed by a signal
 
 
-def _updates(cluster: Cluster, job: str) -> Iterator[tuple[JobDetails, list[str]]]:
+def _updates(cluster: Cluster, job: str) -> Iterator[tuple[Job, list[str]]]:
     """Yield the job and its new whole lines, until it has ended."""
     seen, heard = 0, time.monotonic()
     while True:
@@ -50,16 +50,16 @@ def _updates(cluster: Cluster, job: str) -> Iterator[tuple[JobDetails, list[str]
         time.sleep(min(0.5 + seen / 100_000, 30))  # Ray sends the whole log each time
 
 
-def _why_it_ended(job: JobDetails, lines: list[str]) -> str:
+def _why_it_ended(job: Job, lines: list[str]) -> str:
     """Return the line that matters most, from the driver, from pip, or else from Ray."""
     if job.status == JobStatus.STOPPED:
         return "the job was stopped"
     if own := [line for line in lines if line.startswith(ERROR)]:
         return own[-1].removeprefix(ERROR)
-    said = [line.strip() for line in (job.message or "").splitlines() if line.strip()]
+    said = [line.strip() for line in job.message.splitlines() if line.strip()]
     pip = [line for line in said if line.startswith("ERROR:")]
     reason = (pip or said or ["Ray gives no reason"])[-1]
-    return f"the job failed: {reason}; `grub-cluster logs {job.submission_id}` shows all"
+    return f"the job failed: {reason}; `grub-cluster logs {job.id}` shows all"
 
 
 def wait_for_start(cluster: Cluster, job: str) -> int | None:
@@ -106,26 +106,25 @@ def print_status(cluster: Cluster, wanted: str | None) -> None:
         return print("The cluster has no job from grub-cluster.")
     print(f"{'job':25}  {'status':9}  {'time':>8}  sweep (study), submitter")
     for job in jobs:
-        seconds = (job.end_time or time.time() * 1000) / 1000 - job.start_time / 1000
         about = job.metadata
         print(
             plain(
-                f"{job.submission_id:25}  {job.status.value.lower():9}  "
-                f"{tqdm.format_interval(max(seconds, 0)):>8}  "
+                f"{job.id:25}  {job.status.value.lower():9}  "
+                f"{tqdm.format_interval(job.seconds):>8}  "
                 f"{about[client.SWEEP]} ({about[client.STUDY]}), {about[client.OWNER]}"
             )
         )
         if job.status == JobStatus.RUNNING or (wanted and job.status == JobStatus.FAILED):
-            lines = cluster.logs(job.submission_id).strip().splitlines()
+            lines = cluster.logs(job.id).strip().splitlines()
             is_running = job.status == JobStatus.RUNNING
             print("  " + plain("".join(lines[-1:]) if is_running else _why_it_ended(job, lines)))
 
 
-def stop(cluster: Cluster, wanted: str | None) -> JobDetails:
+def stop(cluster: Cluster, wanted: str | None) -> Job:
     """Stop a job, or the user's only running one, and return it once it has ended."""
     if wanted is None:
         active = [job for job in cluster.jobs() if not job.status.is_terminal()]
-        own = [job.submission_id for job in active if job.metadata[client.OWNER] == client.owner()]
+        own = [job.id for job in active if job.metadata[client.OWNER] == client.owner()]
         if len(own) != 1:
             found = f"these are running: {', '.join(own)}" if own else "none is running"
             raise InputError(f"name the job to stop; of the jobs of {client.owner()}, {found}")
@@ -134,8 +133,8 @@ def stop(cluster: Cluster, wanted: str | None) -> JobDetails:
     deadline = time.monotonic() + _STOP_SECONDS
     while not job.status.is_terminal():
         if time.monotonic() > deadline:
-            raise SweepError(f"{job.submission_id} was told to stop, and has not yet; try again")
-        cluster.stop(job.submission_id)  # again each time: a job that is setting up may miss it
+            raise SweepError(f"{job.id} was told to stop, and has not yet; try again")
+        cluster.stop(job.id)  # again each time: a job that is setting up may miss it
         time.sleep(0.5)
-        job = cluster.info(job.submission_id)
+        job = cluster.info(job.id)
     return job

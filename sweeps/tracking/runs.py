@@ -26,6 +26,7 @@ from sweeps.tracking.job import Job
 CURVE = "active_arms"
 _KEY_TAG = "grub.sweep_key"  # a hash of the name, safe to put in a search
 _LONGEST_PARAM = 6000
+_NOTE = "For the comparison, open report.html under Artifacts. Each child run is one configuration."
 
 
 @dataclass
@@ -95,8 +96,8 @@ class SweepRuns:
         }
 
     def _create_parent(self) -> Run:
-        name = self._job.name[-240:]
-        return self._client.create_run(self._experiment, tags=self._parent_tags(), run_name=name)
+        tags = self._parent_tags() | {"mlflow.note.content": _NOTE}  # once: users may edit it
+        return self._client.create_run(self._experiment, tags=tags, run_name=self._job.name[-240:])
 
     def open(self) -> None:
         """Mark the parent as running this plan."""

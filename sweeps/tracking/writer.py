@@ -7,6 +7,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from grub.errors import InputError
+from sweeps.errors import root_cause
 from sweeps.journal import JOURNAL, JournalReader
 from sweeps.redaction import one_line
 from sweeps.report.labels import config_names
@@ -31,7 +32,10 @@ class Writer:
         self._out = Path(job.out)
         self._journal = JournalReader(self._out / JOURNAL, job.seeds, job.since)
         self._trials = Trials(job.rows, self._journal)
-        names = config_names(self._trials.configs.to_pandas())
+        configs = self._trials.configs.to_pandas()
+        if len(configs) > 1 and "instance" in configs and configs["instance"].nunique() == 1:
+            del configs["instance"]  # MLflow's table shows only the start of a name
+        names = config_names(configs)
         self._names = {key: name[:240] for key, name in zip(job.rows, names, strict=True)}
         self._runs: SweepRuns | None = None
         self._mirror: Mirror | None = None
@@ -162,9 +166,6 @@ def _is_lasting(error: Exception) -> bool:
 def _reason(error: Exception) -> str:
     if isinstance(error, InputError):
         return one_line(error)
-    cause: BaseException = error
-    while inner := cause.__cause__ or cause.__context__:
-        cause = inner
-    # Say "Connection refused", not the four errors around it.
+    cause = root_cause(error)
     shown = cause if isinstance(cause, OSError) else error
     return f"cannot write to MLflow: {one_line(shown, 300)}"

@@ -123,9 +123,10 @@ class Sweep:
         self._family = set()
         addresses = ("RAY_ADDRESS", "MLFLOW_TRACKING_URI")
         inherited = {name: value for name, value in os.environ.items() if name not in addresses}
+        module = [] if arguments[:1] == ["-c"] else ["-m", "sweeps"]
         with self._log.open("wb") as log:
             self.process = psutil.Popen(
-                [sys.executable, "-m", "sweeps", *arguments],
+                [sys.executable, *module, *arguments],
                 cwd=folder,
                 env=inherited | {"SCRIPTED_FOLDER": str(folder)} | environment,
                 stdout=log,

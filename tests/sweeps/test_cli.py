@@ -47,6 +47,12 @@ def test_a_refusal_is_one_line_and_writes_nothing(in_lab, capsys, override, word
     assert not in_lab.out.exists() and not list(in_lab.folder.rglob("journal*"))
 
 
+def test_a_ray_job_may_not_keep_its_results_in_a_local_store(in_lab, capsys, monkeypatch):
+    monkeypatch.setenv("RAY_JOB_CONFIG_JSON_ENV_VAR", "{}")
+    assert main(GRID) == 2
+    assert "stranded" in capsys.readouterr().err and not in_lab.out.exists()
+
+
 def test_a_cluster_that_is_not_there_is_refused(in_lab, capsys):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))

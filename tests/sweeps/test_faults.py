@@ -18,6 +18,12 @@ from sweeps.recovery import recover_trials
 from sweeps.tracking.store import open_client
 from tests.sweeps.harness import GRID, Lab, assert_mlflow_matches, call_names, runs
 
+RUN_BUNDLE = """
+from pathlib import Path
+from sweeps import bundle, run
+run.run_sweep(bundle.unpack(Path("bundle")))
+"""
+
 
 class Repeats:
     """Notes what is journalled at each fault, and checks that none of it ever runs again."""
@@ -152,7 +158,7 @@ def test_a_server_outage_a_lost_folder_and_a_deleted_experiment(
     client = open_client(uri)
     client.delete_experiment(client.get_experiment_by_name("grub-bandits").experiment_id)
     try:
-        job.run(grid=["--bundle=bundle"], MLFLOW_TRACKING_URI=with_secret)
+        job.run(grid=["-c", RUN_BUNDLE], MLFLOW_TRACKING_URI=with_secret)
     finally:
         job.close()
     assert sorted(job.calls()) == missing

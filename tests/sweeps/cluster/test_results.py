@@ -93,7 +93,7 @@ class Replay:
         if (state := next(self._states)) is None:
             raise UnreachableError
         status, self._log = state
-        return SimpleNamespace(status=JobStatus(status), submission_id=job, **self._end)
+        return SimpleNamespace(status=JobStatus(status), id=job, **self._end)
 
     def logs(self, job):
         return self._log
