@@ -32,6 +32,7 @@ def update(state: State, arm: int, count: int, total: float) -> None:
     record.own_upper, record.own_rate = mean + intercept + slope * record.upper_level, 1 / slope
     caution = mixture.radius(state.lower_table, record.count, record.lower_level + _CAUTION)
     _set(state.lowers, record.leaf, mean - caution)
+    _set(state.scarcity, record.leaf, -record.count)
     if run.root_epsilon < np.inf:
         for at in range(layout.first_arm_seat[arm], layout.first_arm_seat[arm + 1]):
             pool, slot = divmod(layout.arm_seats[at], MEMBERS)

@@ -15,7 +15,7 @@ from grub.pooled.state import SUSPECT, UNTRIED, State
 
 _REPEATS = 0.04  # a step adds this share to the pulls behind the bound that it works on
 _SPOT_CHECK_SHARE = 0.2  # of all pulls go to one try each of arms that rest on the graph
-_FLOOR_SHARE = 0.04  # of an even share of the pulls, which every such arm gets
+_FLOOR_SHARE = 0.04  # of an even share of the pulls, which every arm gets
 _STRIDE = 0.25  # plans look this far down from a rival's threat towards its estimate
 _TRUST_PULLS = 8.0  # a pool's own mean counts as much as the guess after this many pulls
 _BIAS_TOLERANCE = 0.1  # users with this much less room to spare still count as helped
@@ -47,6 +47,15 @@ def _neglected(state: State) -> bool:
 
 
 @lean
+def _starved(state: State) -> bool:
+    """Return whether the run is so long that the least pulled arm is due a pull, cleared or not.
+
+    Bad luck can clear the best arm. If the arms that are left tie, only its return ends the run.
+    """
+    return (1 - state.scarcity[1]) * len(state.arms) <= _FLOOR_SHARE * state.run[0].pulls
+
+
+@lean
 def choose(state: State, best: int, rival: int, limit: int) -> tuple[int, int]:
     """Return the arm that does most against this rival, or for the guard if it is -1."""
     arm, link = best, -1
@@ -56,6 +65,8 @@ def choose(state: State, best: int, rival: int, limit: int) -> tuple[int, int]:
         pooled = state.pools[state.layout.pool[cap]].count
         if state.doubts[1] == SUSPECT and state.arms[arm].count > pooled:
             link = cap
+    elif rival >= 0 and _starved(state):
+        arm = top(state, state.scarcity)
     elif rival >= 0 and _one_pull_will_do(state, rival):
         return _fresh_arm(state, rival), 1
     elif rival >= 0 and not _leader_is_due(state, best, rival):

@@ -89,13 +89,14 @@ class State(NamedTuple):
     threats: np.ndarray  # a tournament tree of the rivals: a node holds its larger child
     lowers: np.ndarray  # the same for lower bounds
     doubts: np.ndarray  # the same for the arms that the guard wants pulled
+    scarcity: np.ndarray  # the same for each arm's count, negated
     arm_at: np.ndarray  # [leaf − arms]: leaves are in random order, which breaks ties
     upper_table: np.ndarray
     lower_table: np.ndarray
     layout: Pools
 
     def copy(self) -> "State":
-        changing = ("run", "arms", "pools", "links", "seats", "threats", "lowers", "doubts")
+        changing = set(self._fields) - {"arm_at", "upper_table", "lower_table", "layout"}
         return self._replace(**{name: getattr(self, name).copy() for name in changing})
 
 
@@ -137,6 +138,7 @@ def start(graph: Graph, layout: Pools, settings: Settings, rng: np.random.Genera
         threats=np.full(2 * n, -np.inf),
         lowers=np.full(2 * n, -np.inf),
         doubts=np.full(2 * n, -np.inf),
+        scarcity=np.zeros(2 * n),
         arm_at=arm_at,
         upper_table=mixture.table(RIVAL_GAP, least=round(min(zeta / 2, 1.0), 3)),
         lower_table=mixture.table(LEADER_GAP),

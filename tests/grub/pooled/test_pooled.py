@@ -53,6 +53,16 @@ def test_error_rate_is_within_delta_on_instances_built_to_break_it(name, algorit
     assert wrong_certificates(simulations) <= 0.3
 
 
+@pytest.mark.parametrize("epsilon", [None, 0.0])
+def test_a_best_arm_that_bad_luck_ruled_out_comes_back_when_the_rest_tie(epsilon):
+    learner = grub.Learner(nx.empty_graph(3), epsilon=epsilon, budget=100_000)
+    for arm, unlucky_mean in enumerate([0.0, 0.0, -3.0]):
+        learner.tell(arm, unlucky_mean, 5)
+    assert not learner.estimates()["active"][2]
+    result = learner.run([0.0, 0.0, 1.0].__getitem__)
+    assert (result.arm, result.status) == (2, "certified")
+
+
 def test_without_epsilon_a_misleading_graph_does_no_harm():
     simulations = runs(*spike(), 40)
     assert all(run.result.status == "certified" and run.correct for run in simulations)
