@@ -17,8 +17,9 @@ $(INSTALLED): pyproject.toml constraints.txt
 sweep: install
 	@$(BIN)/grub-sweep $(ARGS)
 
+# Three processes for two cores, since the tests of faults spend much of their time waiting.
 test: install
-	$(BIN)/python -m pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 3 --dist loadgroup $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .

@@ -1,7 +1,6 @@
 """Mean simple regret after a fixed budget, with standard errors, beside the targets."""
 
 import sys
-from pathlib import Path
 
 import numpy as np
 from scipy import stats
@@ -11,8 +10,9 @@ from tqdm import tqdm
 
 from grub import Learner, as_graph
 from grub.io import read_problem
+from tests.benchmarks.suite import SHARED
 
-DATA = Path(__file__).parents[3] / "shared" / "data"
+DATA = SHARED / "data"
 SEEDS, BUDGET, SIGMA = 200, 200, 0.3
 TARGETS = {"jak2": 0.132, "thrombin": 0.24}
 SHUFFLED_RATIO = 1.25

@@ -1,13 +1,11 @@
 """The limit on pulls for each frozen instance, beside rough reference values, and its time."""
 
-import json
 import time
-from pathlib import Path
 
 import networkx as nx
 
-from grub.io import read_problem
 from grub.theory import limit
+from tests.benchmarks.suite import instances
 
 SUITE = {  # without the graph, and with it
     "pendant_101": (101, 10),
@@ -21,23 +19,14 @@ SUITE = {  # without the graph, and with it
 }
 
 
-def read_instance(folder):
-    graph, means = read_problem(folder / "edges.csv", folder / "means.csv")
-    stated = json.loads((folder / "instance.json").read_text())
-    return graph, means, {key: stated[key] for key in ("sigma", "delta", "zeta", "epsilon")}
-
-
 def main():
-    suite = Path(__file__).parents[3] / "shared" / "suite"
-    if not suite.is_dir():
-        print("skipped: needs the instances in ../shared/suite")
-        return
+    problems = list(instances())
     limit(nx.path_graph(3), [0, 1, 2], epsilon=2.0)  # compile
     print("Targets: within 10% of the reference, in at most 30 s.")
     row = "{:<16}{:>10}{:>11}{:>12}{:>11}{:>22}{:>9}".format
     print(row("instance", "no graph", "reference", "with graph", "reference", "T* between", "s"))
-    for name, (free, held) in SUITE.items():
-        graph, means, settings = read_instance(suite / name)
+    for name, graph, means, settings in problems:
+        free, held = SUITE[name]
         started = time.perf_counter()
         without = limit(graph, means, **settings | {"epsilon": None})
         within = limit(graph, means, **settings)

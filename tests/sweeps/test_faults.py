@@ -18,6 +18,7 @@ from sweeps.recovery import recover_trials
 from sweeps.tracking.store import open_client
 from tests.sweeps.harness import GRID, Lab, assert_mlflow_matches, call_names, runs
 
+pytestmark = pytest.mark.xdist_group("faults")  # a group starts early, and these are the slowest
 RUN_BUNDLE = """
 from pathlib import Path
 from sweeps import bundle, run
