@@ -77,6 +77,9 @@ def _command(argv: Sequence[str] | None) -> None:
 
     plan = make_plan(request)
     if arguments.dry_run:
+        from sweeps import folder
+
+        folder.check(Path(request.options.out))
         return print(preview.describe(plan))
     from sweeps.run import run_sweep
 

@@ -14,7 +14,7 @@ import yaml
 from filelock import FileLock, Timeout
 
 from grub.errors import InputError
-from sweeps.journal import JOURNAL
+from sweeps.journal import JOURNAL, is_journal
 from sweeps.keys import varying
 from sweeps.plan import Plan
 from sweeps.redaction import redact
@@ -23,15 +23,20 @@ from sweeps.table import CONFIG, FORMAT, MANIFEST, RESULT_FILES
 _OUTPUTS = (*RESULT_FILES, CONFIG, MANIFEST)  # the manifest moves last
 
 
+def check(out: Path) -> None:
+    """Refuse an `out` in which a sweep would overwrite files that are not a sweep's."""
+    if out.exists() and not out.is_dir():
+        raise InputError(f"out: {out} is not a folder")
+    if _recorded_plan(out) is None and not is_journal(out / JOURNAL):
+        for name in (*_OUTPUTS, JOURNAL):
+            if (out / name).exists():
+                raise InputError(f"out: {out} holds a {name} that no sweep wrote; choose another")
+
+
 @contextmanager
 def claimed(out: Path) -> Iterator[None]:
     """Hold `out` for one sweep. Refuse a folder in use, or one whose files would be overwritten."""
-    if out.exists() and not out.is_dir():
-        raise InputError(f"out: {out} is not a folder")
-    if not any((out / name).exists() for name in (JOURNAL, MANIFEST)):
-        for name in _OUTPUTS:
-            if (out / name).exists():
-                raise InputError(f"out: {out} holds a {name} that no sweep wrote; choose another")
+    check(out)
     out.mkdir(parents=True, exist_ok=True)
     try:
         held = FileLock(out / ".sweep.lock").acquire(timeout=0)
@@ -59,7 +64,7 @@ def begin(plan: Plan, out: Path) -> None:
 def _recorded_plan(out: Path) -> str | None:
     try:
         return json.loads((out / MANIFEST).read_bytes())["plan"]
-    except (FileNotFoundError, ValueError, KeyError):
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
         return None
 
 

@@ -25,6 +25,7 @@ JOURNAL = "journal.jsonl"
 MIRROR = "journal"  # the folder of its segments among the parent run's artifacts
 SCHEMA = pa.schema(RESULTS)
 _SYNC_SECONDS = 1.0
+_OPENING = b'{"crc":"'
 
 
 def encode(rows: list[dict[str, Any]]) -> bytes:
@@ -46,7 +47,7 @@ def encode(rows: list[dict[str, Any]]) -> bytes:
 
 
 def _seal(rest: bytes) -> bytes:
-    return b'{"crc":"%08x",' % zlib.crc32(rest)
+    return _OPENING + b'%08x",' % zlib.crc32(rest)
 
 
 def parse(line: bytes) -> dict[str, Any] | None:
@@ -58,6 +59,14 @@ def parse(line: bytes) -> dict[str, Any] | None:
     if record["format"] != FORMAT:
         raise InputError(f"the journal has format {record['format']}; this version reads {FORMAT}")
     return record
+
+
+def is_journal(path: Path) -> bool:
+    """Whether a file starts as a journal does, which may be empty or cut short."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as stream:
+        return _OPENING.startswith(stream.readline(len(_OPENING)).rstrip(b"\n"))
 
 
 def whole_lines(path: Path, start: int = 0) -> Iterator[tuple[int, bytes]]:

@@ -7,7 +7,7 @@ import secrets
 import site
 import socket
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import chdir, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -63,7 +63,8 @@ class Session:
                 raise SweepError(f"{file} changed while the sweep was starting; start it again")
             return ray.put(content)
 
-        local = Local(self.scratch, plan.request.plugin_folders, plan.plugins, str(Path.home()))
+        folders = plan.request.plugin_folders
+        local = Local(self.scratch, folders, plan.plugins, str(Path.home()), Path.cwd())
         return Shipment(
             scratch=self.scratch.name,
             code={name: plan.provenance[name] for name in ("code", *LIBRARIES)},
@@ -125,7 +126,8 @@ def _local(plan: Plan, scratch: Path) -> Iterator[None]:
     import ray
 
     try:
-        with _environment(inherited), _refusing("cannot start Ray"):
+        # Ray puts the current folder on the workers' path, where a sweeps/ would hide ours.
+        with _environment(inherited), chdir(scratch), _refusing("cannot start Ray"):
             ray.init(
                 "local",
                 num_cpus=plan.request.options.workers,

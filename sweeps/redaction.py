@@ -11,7 +11,13 @@ _VARIABLES = (
     "AWS_SECRET_ACCESS_KEY",
     "AWS_SESSION_TOKEN",
 )
-_IN_ADDRESS = re.compile(r"(?<=://)\S+(?=@)")
+_IN_ADDRESS = re.compile(
+    r"""(?: (?<=://) \S+
+          | (?<=://) [\w.%+-]+ : (?!\d+\b) [^@\n]+    # a password with a space, not a port
+          | (?<![^\s'"=]) [\w.%+-]+ : (?!//) \S+      # the scheme was left out
+        ) (?=@)""",
+    re.VERBOSE,
+)
 _IN_QUERY = re.compile(r"([?&;]\w*(?:token|password|pwd|secret|key|sig)\w*=)[^&;\s'\"]+", re.I)
 HIDDEN = "***"
 

@@ -36,12 +36,13 @@ class Shipment:
 
 @dataclass(frozen=True)
 class Local:
-    """Workers on the driver's own Ray import plug-ins in place, and get the user's home back."""
+    """Workers on the driver's Ray import plug-ins in place, and get the user's folders back."""
 
     scratch: Path
     plugin_folders: list[Path]
     plugins: dict[str, Path]
     home: str
+    current_folder: Path
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,7 @@ class _Worker:
             self._folder = scratch.hold(local.scratch)
             self._plugins, folders = local.plugins, local.plugin_folders
             os.environ["HOME"] = local.home
+            os.chdir(local.current_folder)
         else:
             self._folder = scratch.hold(scratch.location(shipment.scratch))
             self._plugins = {n: self._fetch("plugins", n, r) for n, r in shipment.plugins.items()}

@@ -28,7 +28,7 @@ class Tracker:
         self.run_id: str | None = None  # the parent run, once MLflow has the whole sweep
         self.problem = "MLflow's writer was killed"
         self._process = subprocess.Popen(
-            [sys.executable, "-m", "sweeps.tracking"],
+            [sys.executable, "-P", "-m", "sweeps.tracking"],  # -P: not the user's sweeps.py
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,  # a library's messages may quote the tracking URI

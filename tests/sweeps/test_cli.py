@@ -5,6 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from grub.errors import InputError
+from sweeps import folder
 from sweeps.cli import main
 from sweeps.offline import stay_local
 from sweeps.plan import plan_sweep
@@ -47,6 +49,24 @@ def test_a_refusal_is_one_line_and_writes_nothing(in_lab, capsys, override, word
     assert not in_lab.out.exists() and not list(in_lab.folder.rglob("journal*"))
 
 
+@pytest.mark.parametrize("name", ["sweep.json", "journal.jsonl"])
+@pytest.mark.parametrize("text", ['{"method": "grid"}', "[1]"])
+def test_a_users_file_with_one_of_our_names_does_not_make_a_folder_ours(in_lab, capsys, name, text):
+    in_lab.out.mkdir()
+    (in_lab.out / name).write_text(text)
+    assert main([*GRID, "--dry-run"]) == 2
+    assert f"holds a {name} that no sweep wrote" in capsys.readouterr().err
+    with pytest.raises(InputError), folder.claimed(in_lab.out):
+        pass
+
+
+@pytest.mark.parametrize("journal", ["", '{"cr', '{"cr\n', '{"crc":"0123abcd",'])
+def test_a_journal_makes_a_folder_ours_though_its_manifest_is_damaged(tmp_path, journal):
+    (tmp_path / "sweep.json").write_text("{")
+    (tmp_path / "journal.jsonl").write_text(journal)
+    folder.check(tmp_path)
+
+
 def test_a_ray_job_may_not_keep_its_results_in_a_local_store(in_lab, capsys, monkeypatch):
     monkeypatch.setenv("RAY_JOB_CONFIG_JSON_ENV_VAR", "{}")
     assert main(GRID) == 2
@@ -62,13 +82,16 @@ def test_a_cluster_that_is_not_there_is_refused(in_lab, capsys):
 
 def test_a_local_ray_is_started_with_its_outbound_defaults_off(in_lab, tmp_path, monkeypatch):
     seen = {}
-    stand_in = SimpleNamespace(init=lambda *_, **__: seen.update(os.environ), shutdown=lambda: None)
+    stand_in = SimpleNamespace(
+        init=lambda *_, **__: seen.update(os.environ, folder=os.getcwd()), shutdown=lambda: None
+    )
     plan = plan_sweep(GRID)
     monkeypatch.setitem(sys.modules, "ray", stand_in)
     monkeypatch.setattr(os, "environ", {"HOME": "the-users-home"})
     stay_local()
     with ray_session(plan, tmp_path):
         assert os.environ["HOME"] == "the-users-home"
+    assert seen["folder"] == str(tmp_path) != os.getcwd()  # the user's may hold a sweeps/
     assert seen["HOME"] == str(tmp_path) and (tmp_path / "ray_bootstrap_config.yaml").exists()
     assert seen["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] == seen["RAY_USAGE_STATS_ENABLED"] == "0"
     assert seen["MLFLOW_DISABLE_TELEMETRY"] == "true" and seen["MLFLOW_MODEL_CATALOG_URI"] == ""
@@ -80,6 +103,8 @@ def test_a_local_ray_is_started_with_its_outbound_defaults_off(in_lab, tmp_path,
     [
         "postgresql://ann:s3cret@db/runs",
         "http://ann:p@ss/s3cret@lab:5000",
+        "tracking_uri='http://ann:my s3cret@lab:5000'",
+        "must be like http://host:5000, not 'ann:s3cret@lab:5000'",
         "https://lab/?access_token=s3cret&page=2",
         "rejected the token from-s3cret-variable",
     ],
@@ -87,3 +112,8 @@ def test_a_local_ray_is_started_with_its_outbound_defaults_off(in_lab, tmp_path,
 def test_secrets_are_hidden(text, monkeypatch):
     monkeypatch.setenv("MLFLOW_TRACKING_TOKEN", "from-s3cret-variable")
     assert "s3cret" not in redact(text) and "***" in redact(text)
+
+
+def test_an_address_without_a_secret_is_shown():
+    text = "http://lab:5000 has no job of ann@laptop"
+    assert redact(text) == text

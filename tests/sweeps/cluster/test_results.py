@@ -19,7 +19,7 @@ def mlflow(tmp_path_factory):
     def add(name, job, report="first", status="finished", run=None):
         tags = {store.KIND_TAG: "sweep", store.NAME_TAG: name, "grub.job": job}
         run = run or client.create_run(experiment, tags=tags).info.run_id
-        manifest = json.dumps({"status": status})
+        manifest = json.dumps({"status": status, "plan": report})
         for path, text in [("sweep.json", manifest), ("config.yaml", ""), ("report.html", report)]:
             client.log_text(run, text, path)
         client.log_text(run, f"{report}\n", f"journal/{report}.jsonl")
