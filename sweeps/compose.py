@@ -3,6 +3,7 @@
 import json
 import shlex
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -19,7 +20,8 @@ from tqdm import tqdm
 
 from grub.errors import InputError, unknown_choice
 from grub.settings import whole_number
-from sweeps.catalog import BUILT_IN, Catalog, choices, read_catalog
+from sweeps.catalog import BUILT_IN, Catalog, choices, read_catalog, read_yaml
+from sweeps.idle import idle_keys
 from sweeps.keys import GROUPS, Config, leaves, lookup, removed, replaced
 from sweeps.limits import MAX_TRIALS, refuse_past
 from sweeps.options import OPTION_KEYS, Options, read_options
@@ -59,6 +61,9 @@ def compose_request(overrides: Sequence[str], config_dir: Path | None = None) ->
             raise InputError(f"{key} takes one value; it cannot differ between configurations")
     seeds = [whole_number("seeds", config.pop("seeds"), 1) for config in configs]
     refuse_past(MAX_TRIALS, sum(seeds), "trials")
+    _check_baseline(study, catalog, configs)
+    for warning in idle_keys(configs, axes):
+        print(f"warning: {warning}", file=sys.stderr)
     flags = ["--config-dir", str(config_dir)] if config_dir else []
     return Request(
         study=study.name,
@@ -77,6 +82,13 @@ def _find_study(name: str, catalog: Catalog) -> Study:
     if name not in catalog["study"]:
         raise unknown_choice("study", name, choices(catalog, "study"))
     return read_study(catalog["study"][name])
+
+
+def _check_baseline(study: Study, catalog: Catalog, configs: list[Config]) -> None:
+    named = (str(lookup(config, "algorithm.name")) for config in configs)
+    names = sorted({*choices(catalog, "algorithm"), *named})
+    if study.hints.get("baseline") not in (None, *names):
+        raise unknown_choice("report.baseline", study.hints["baseline"], names)
 
 
 @contextmanager
@@ -110,10 +122,17 @@ class _Composer:
         shown = tqdm(points, "Composing", unit=" configurations", delay=3, leave=False)
         configs = [self._config(point) for point in shown]
         for key, used in self._used.items():
-            is_for_another_choice = key not in self._axes and key.split(".")[0] in self._axes
-            if not used and not is_for_another_choice:
+            if not used and not self._is_for_another_choice(key):
                 raise self._unknown(bare(key))
         return configs
+
+    def _is_for_another_choice(self, key: str) -> bool:
+        """Whether a study's key belongs to a choice that the command line may have replaced."""
+        group, _, own = bare(key).partition(".")
+        if key in self._axes or group not in GROUPS or group not in self._axes:
+            return False
+        files = self._catalog[group].values()
+        return any(lookup(read_yaml(file), own, _ABSENT) is not _ABSENT for file in files)
 
     def _config(self, point: Point) -> Config:
         config = self._base({group: point[group] for group in GROUPS if group in point})

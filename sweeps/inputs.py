@@ -1,5 +1,6 @@
 """Input files, named by their content so that a path never decides a result."""
 
+import os
 from pathlib import Path
 
 from grub.errors import InputError
@@ -18,7 +19,7 @@ class Inputs:
         by_content = config
         for key in trial.FILE_KEYS:
             if (value := lookup(config, key)) is not None:
-                file = Path(str(value)).expanduser()
+                file = Path(str(value))
                 name = self._name(key, file)
                 config = replaced(config, key, name)
                 # The extension picks the reader, so it counts. The rest of the name does not.
@@ -32,6 +33,16 @@ class Inputs:
                 raise InputError(f"{key}: {file} is not a file")
             self.names[file] = f"{identity.file_digest(file)}/{file.name}"
         return self.names[file]
+
+
+def with_home(config: Config) -> Config:
+    """Return `config` with ~ expanded in its files' paths, as no shell does after a dotted key."""
+    for key in trial.FILE_KEYS:
+        if (path := lookup(config, key)) == "":
+            raise InputError(f"{key} is empty; give the path of a file, or null")
+        if isinstance(path, str) and path.startswith("~"):
+            config = replaced(config, key, os.path.expanduser(path))
+    return config
 
 
 def with_files_in(config: Config, folder: Path) -> Config:

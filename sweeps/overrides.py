@@ -13,6 +13,7 @@ from grub.errors import InputError
 from sweeps.limits import MAX_CONFIGURATIONS, refuse_past
 
 Axes = dict[str, list[Any]]  # a key keeps its prefix: + adds it and ~ deletes it
+_NAMES = ("out", "experiment")  # kept as typed: the folder 1.10 is not 1.1
 
 
 def bare(key: str) -> str:
@@ -34,7 +35,7 @@ def parse_overrides(texts: Sequence[str], choices: dict[str, list[str]]) -> Axes
         except HydraException:
             raise InputError(
                 f"cannot read {text!r} as key=value, key=a,b or key=range(a,b,step); quote a "
-                "value that holds accents, brackets or an equals sign: \"key='value'\""
+                "value that holds accents, brackets, ~ or =: \"key='value'\""
             ) from None
         key = override.key_or_group
         if override.package is not None or override.is_interval_sweep():
@@ -55,6 +56,8 @@ def _values(override: Override, choices: list[str]) -> list[Any]:
         return _range(override.key_or_group, value)
     if override.is_sweep_override():
         return [_plain(item) for item in override.sweep_iterator()]
+    if override.key_or_group in _NAMES and type(value) in (int, float):
+        return [str(override.input_line).partition("=")[2].strip()]
     return [value]
 
 

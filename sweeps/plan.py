@@ -13,7 +13,7 @@ from grub.errors import InputError
 from sweeps import identity, trial
 from sweeps.columns import RESULTS
 from sweeps.compose import Request, compose_request
-from sweeps.inputs import Inputs
+from sweeps.inputs import Inputs, with_home
 from sweeps.keys import Config, flatten, lookup
 from sweeps.plugins import Plugins
 
@@ -86,9 +86,10 @@ def make_plan(
         row = flatten(written)
         if clash := row.keys() & RESULTS.keys():
             raise InputError(f"{min(clash)} is a column of the results, so it cannot be a key")
-        local = prepared[index] if prepared else trial.prepare(written)
+        local = prepared[index] if prepared else trial.prepare(with_home(written))
         sources = plugins.digests(local)
-        memory = trial.check(local)
+        with plugins.blamed():
+            memory = trial.check(local)
         config, by_content = inputs.rename(local)
         key = identity.digest([by_content, sources, code])
         first = found.setdefault(key, Configuration(key, seeds, row, config, memory))

@@ -4,7 +4,9 @@ import ast
 import importlib.util
 import sys
 import sysconfig
+import traceback
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from grub.errors import InputError
@@ -30,6 +32,21 @@ class Plugins:
             for key, value in leaves(config)
             if key.endswith("_target_") and isinstance(value, str)
         }
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Turn an error that comes out of the user's code into a line that says where."""
+        try:
+            yield
+        except InputError:
+            raise
+        except (Exception, SystemExit) as error:
+            own = {file.resolve() for file in self.files.values()}
+            for frame in reversed(traceback.extract_tb(error.__traceback__)):
+                if Path(frame.filename).resolve() in own:
+                    place = f"{frame.filename}, line {frame.lineno}"
+                    raise InputError(f"{place}: {type(error).__name__}: {error}") from error
+            raise
 
     def _digest(self, target: str) -> str:
         if target not in self._digests:

@@ -18,6 +18,7 @@ Factor = list[Point]  # a grid takes one row from each of its factors
 
 _GRID_SECTIONS = ("set", "axes", "paired")
 _SECTIONS = ("description", *_GRID_SECTIONS, "parts", "report")
+_HINTS = ("baseline", "figure")
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,9 @@ def read_study(file: Path) -> Study:
         for part in parts
     ]
     hints = _expect(content.get("report") or {}, dict, file, "report", "a mapping")
+    for key in hints:
+        if key not in _HINTS:
+            raise InputError(f"{file}: {unknown_choice('key of report', key, _HINTS)}")
     return Study(file.stem, str(content.get("description") or ""), grids, hints)
 
 

@@ -66,6 +66,35 @@ def test_a_key_holds_for_the_choices_that_have_it():
     assert found == [("clusters", "tree"), ("karate", None)]
 
 
+def test_a_study_may_hold_keys_of_a_replaced_choice_but_no_misspelt_ones(tmp_path):
+    file = tmp_path / "mine.yaml"
+    file.write_text("set: {instance.size: 5}")
+    assert compose_request([f"study='{file}'", "instance=karate"]).configs
+    file.write_text("set: {instance.sise: 5}")
+    with pytest.raises(InputError, match=r"did you mean 'instance\.size'"):
+        compose_request([f"study='{file}'", "instance=clusters"])
+
+
+def test_a_name_that_looks_like_a_number_is_kept_as_typed():
+    options = compose_request(["study=adhoc", "out=1.10", "experiment=2026_01"]).options
+    assert (options.out, options.experiment) == ("1.10", "2026_01")
+
+
+@pytest.mark.parametrize(
+    ("overrides", "idle"),
+    [
+        ("graph_error_fraction=0.1,0.5", ["graph_error_fraction"]),
+        ("graph_error_fraction=0.1,0.5 graph_error=none,drop", []),
+        ("epsilon=0.5 epsilon_factor=3", ["epsilon_factor"]),
+        ("instance=file instance.means=m.csv instance.gap=1,2", ["instance.gap"]),
+        ("instance=file instance.gap=1,2 epsilon=0.5", []),
+    ],
+)
+def test_a_key_that_another_switches_off_gets_a_warning(capsys, overrides, idle):
+    compose_request(["study=adhoc", *overrides.split()])
+    assert [line.split()[1] for line in capsys.readouterr().err.splitlines()] == idle
+
+
 def test_parts_have_their_own_seeds(tmp_path):
     file = tmp_path / "parts.yaml"
     file.write_text("set: {seeds: 2}\nparts: [{set: {zeta: 1}}, {set: {zeta: 2, seeds: 7}}]")
@@ -88,8 +117,9 @@ def test_interpolation_follows_each_point():
 
 
 @pytest.mark.parametrize("study", choices(read_catalog(None), "study"))
-def test_every_built_in_study_composes(study):
+def test_every_built_in_study_composes(study, capsys):
     assert compose_request([f"study={study}"]).configs
+    assert "warning" not in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
@@ -127,6 +157,9 @@ def test_a_mistake_is_refused_by_name(override, words):
         ("set: {zetta: 1}", "did you mean 'zeta'"),
         ("axes: {out: [a, b]}", "out takes one value"),
         ("set: [", "cannot read"),
+        ("report: {baselin: ucb}", "did you mean 'baseline'"),
+        ("report: {baseline: ucbb}", "did you mean 'ucb'"),
+        ("report: {baseline: [ucb]}", "unknown report.baseline"),
     ],
 )
 def test_a_mistake_in_a_study_is_refused(tmp_path, text, words):

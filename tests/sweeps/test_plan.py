@@ -83,6 +83,7 @@ def test_the_name_of_a_sweep_does_not_depend_on_the_current_folder(in_lab):
     [
         ("delta=2", "delta must be"),
         ("instance.means=absent.csv", "absent.csv"),
+        ("instance.means=", "instance.means is empty"),
         ("algorithm._target_=absent.Thing", "absent"),
         ("+seed=3", "column of the results"),
     ],
@@ -90,6 +91,20 @@ def test_the_name_of_a_sweep_does_not_depend_on_the_current_folder(in_lab):
 def test_a_bad_value_is_refused(in_lab, override, words):
     with pytest.raises(InputError, match=words):
         ids(override)
+
+
+def test_an_input_may_be_named_from_the_home_folder(in_lab, monkeypatch):
+    monkeypatch.setenv("HOME", str(in_lab.folder))
+    assert ids("instance.edges='~/edges.csv'") == ids()
+
+
+@pytest.mark.parametrize(
+    ("module", "source"), [("on_import", "\n1 / 0"), ("on_call", "def make(rng):\n    1 / 0")]
+)
+def test_a_plug_in_that_raises_is_refused_with_its_line(in_lab, module, source):
+    Path(f"{module}.py").write_text(source)
+    with pytest.raises(InputError, match=f"{module}.py, line 2: ZeroDivisionError"):
+        plan_sweep(["study=adhoc", "instance=custom", f"instance._target_={module}.make"])
 
 
 def test_planning_loads_neither_ray_nor_mlflow(in_lab):
