@@ -18,8 +18,8 @@ from ray.exceptions import AuthenticationError
 from ray.job_submission import JobDetails, JobStatus, JobSubmissionClient
 
 from grub.errors import InputError
-from sweeps.cluster.destination import host_of, root_cause
-from sweeps.errors import SweepError
+from sweeps.cluster.destination import host_of
+from sweeps.errors import SweepError, root_cause
 
 # The keys of a job's metadata
 SWEEP, STUDY, KEY, OWNER = "grub.sweep", "grub.study", "grub.key", "grub.owner"

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 import psutil
 
 from grub.errors import InputError
+from sweeps.errors import root_cause
 from sweeps.redaction import one_line
 from sweeps.tracking import store
 
@@ -100,13 +101,6 @@ def answering(problem: str, fix: str) -> Iterator[None]:
         raise
     except Exception as error:  # MLflow lets the errors of its HTTP and cloud clients through
         raise InputError(f"{problem} ({one_line(root_cause(error), 200)}); {fix}") from None
-
-
-def root_cause(error: BaseException) -> BaseException:
-    """Return "Connection refused", not the four errors around it."""
-    while inner := error.__cause__ or error.__context__:
-        error = inner
-    return error
 
 
 def _list_artifacts(location: str, uri: str) -> None:

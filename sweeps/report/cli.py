@@ -8,6 +8,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from sweeps.cluster.exits import Parser
 from sweeps.redaction import one_line
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ _EXAMPLES = """examples:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         "grub-report",
         description="Rebuild a sweep's report, or combine several sweeps into one.",
         epilog=_EXAMPLES,

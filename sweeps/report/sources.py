@@ -14,6 +14,7 @@ import pandas as pd
 import yaml
 
 from grub.errors import InputError, unknown_choice
+from sweeps.errors import root_cause
 from sweeps.journal import JOURNAL, MIRROR
 from sweeps.recovery import recover_trials
 from sweeps.table import CONFIG, FORMAT, MANIFEST, TRIALS, read_trials
@@ -71,18 +72,18 @@ class Store:
 
     @cached_property
     def runs(self) -> list["Run"]:
-        """The parent run of every sweep, newest first."""
+        """The parent run of every sweep, with the one that ran last first."""
         with _answering():
             found = self._client.get_experiment_by_name(self._experiment)
             if found is None or found.lifecycle_stage == "deleted":
                 names = [each.name for each in self._client.search_experiments()]
                 raise unknown_choice("experiment", self._experiment, names)
-            return list(
-                store.runs_tagged(self._client, found.experiment_id, store.KIND_TAG, "sweep")
-            )
+            runs = store.runs_tagged(self._client, found.experiment_id, store.KIND_TAG, "sweep")
+            # A plan that is run again keeps its parent, and so its start.
+            return sorted(runs, key=lambda run: -(run.info.end_time or run.info.start_time))
 
     def find(self, wanted: str) -> "Run":
-        """Return the sweep with this run id, or the newest with this name."""
+        """Return the sweep with this run id, or the last that ran under this name."""
         if re.fullmatch("[0-9a-f]{32}", wanted):
             with _answering():
                 run = self._client.get_run(wanted)
@@ -119,5 +120,7 @@ def _answering() -> Iterator[None]:
         yield
     except Exception as error:
         if type(error).__module__.partition(".")[0] in ("mlflow", "sqlalchemy"):
+            if isinstance(cause := root_cause(error), OSError):
+                raise InputError(f"cannot reach MLflow: {cause}; check --tracking-uri") from None
             raise InputError(f"MLflow: {error}") from None
         raise

@@ -11,6 +11,7 @@ from sweeps.journal import JOURNAL, MIRROR, Journal, encode
 from sweeps.plan import plan_sweep
 from sweeps.report import build
 from sweeps.report.cli import main
+from sweeps.report.sources import Store
 from sweeps.table import CONFIG, MANIFEST, TRIALS, Trials
 from sweeps.tracking.store import KIND_TAG, open_client
 
@@ -155,6 +156,8 @@ def test_sweeps_are_found_in_mlflow_past_a_thousand_runs(quick, capsys):
     listed = capsys.readouterr().out.splitlines()
     assert (len(listed), listed[-1].split()[0]) == (1 + 1004, oldest)
     assert reported("whole", oldest, "mirrored")["finished"].tolist() == [4, 2]
+    client.set_terminated(oldest, end_time=2**42)  # its plan was run again
+    assert Store(None, "grub-bandits").runs[0].info.run_id == oldest
     for arguments in (["nowhere"], ["f" * 32], ["--all", "--experiment", "other"]):
         capsys.readouterr()
         assert main(arguments) == 2
