@@ -40,6 +40,7 @@ def kernel(function: Any = None, *, calls: str | None = None, **options: Any) ->
 
 
 # For kernels that allocate nothing: counting references would cost more than their work.
+# Python must not pass one a random generator: Numba would take a reference and never release it.
 lean = kernel(_nrt=False)
 
 

@@ -133,7 +133,7 @@ def _play(
 
 @cache
 def _loop_for(module: str) -> Any:
-    return compiled.kernel(_loop, calls=module, _nrt=False)
+    return compiled.kernel(_loop, calls=module)
 
 
 def _loop(

@@ -103,7 +103,7 @@ class Grub(Algorithm):
             return self.recommend(), 1
         if not callable(self._rule) or run["owed"]:
             run["patience"] = self._patience
-            return rules.select(self._state, self.rng, limit)
+            return rules.ask(self._state, self.rng, limit)
         arm = self._rule(View(self._state, self._beta(), self.rng))
         is_arm = isinstance(arm, Integral) and 0 <= arm < self.graph.n_arms
         if not is_arm or self._state.arms["slot"][arm] < 0:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from grub.compiled import kernel
 from grub.published.eigen import top_eigenpair
 from grub.published.simd import larger
 from grub.published.state import CYCLIC, JVM_N, MVM, RANDOM, State
@@ -19,7 +20,13 @@ _TIE = 1e-9  # scores this close, relative to the best, differ by rounding alone
 _PRECISE, _ROUGH = 1e-9, 3e-3  # residuals of JVM-O's eigenvector, without and with repeats
 
 
-@entry
+@kernel
+def ask(state: State, rng: Any, limit: int) -> tuple[int, int]:
+    """`select` for Python. It counts references, and so releases the generator."""
+    return select(state, rng, limit)
+
+
+@inner
 def select(state: State, rng: Any, limit: int) -> tuple[int, int]:
     """Return the next arm and its repeats, or a negative arm if Python must act first."""
     run = state.run[0]

@@ -1,3 +1,5 @@
+import gc
+
 import numpy as np
 import pytest
 
@@ -30,6 +32,19 @@ def test_a_gap_is_certified_and_a_tie_stops_at_the_default_cap(algorithm):
     assert (clear.arm, clear.status) == ("c", "certified")
     tied = grub.simulate(graph, [0, 1, 1], algorithm=algorithm, epsilon=4, delta=1e-6).result
     assert (tied.status, tied.pulls) == ("budget", 3_000_000)
+
+
+@pytest.mark.parametrize("algorithm", grub.ALGORITHMS)
+def test_a_finished_run_leaves_no_generator_in_memory(algorithm):
+    graph = grub.Graph("abc", [0, 1], [1, 2])
+
+    def generators_after_a_run():
+        grub.simulate(graph, [0, 1, 2], algorithm=algorithm, epsilon=4, budget=30)
+        grub.Learner(graph, algorithm, epsilon=4, budget=30).ask(3)
+        gc.collect()
+        return sum(type(each) is np.random.Generator for each in gc.get_objects())
+
+    assert generators_after_a_run() == generators_after_a_run()
 
 
 class FirstArmFirst(Ucb):
