@@ -1,5 +1,6 @@
 description: Error rate against δ, with ε exactly the energy, on instances built to break a proof.
-set: {seeds: 1000, epsilon_factor: 1.0}
+# The budget is high enough for every run to end in a certificate, which can then be wrong.
+set: {seeds: 1000, epsilon_factor: 1.0, budget: 1000000000}
 parts:
   - axes:
       algorithm: [grub_pooled, top_two, grub_cyclic]
@@ -9,7 +10,7 @@ parts:
         - {instance: near_ties, instance.clusters: 1, instance.size: 2}
         - {instance: clusters, instance.clusters: 2, instance.size: 3, instance.top: 0.7,
            instance.gap: 0.2, instance.spread: 0.2, noise: bernoulli, sigma: 0.5}
-  - set: {algorithm: unlucky_sampler, budget: 1000000000}  # it wastes most of its pulls
+  - set: {algorithm: unlucky_sampler}
     axes:
       delta: [0.05, 0.3]
     paired: *hard
