@@ -52,12 +52,16 @@ def told_steps(graph, steps):
 
 
 def microseconds(timed, *arguments):
-    """Return the best time a step, over three runs that are long enough to hide the set-up."""
-    steps = 100
-    timed(*arguments, steps)
-    while (seconds := timed(*arguments, steps)) < 0.5:
+    """Return the best time a step, from long runs less short ones, so that set-up cancels."""
+
+    def best(steps):
+        return min(timed(*arguments, steps) for _ in range(3))
+
+    few = steps = 100
+    base = best(few)
+    while timed(*arguments, steps) < base + 0.5:
         steps *= 3
-    return 1e6 * min(seconds, timed(*arguments, steps), timed(*arguments, steps)) / steps
+    return 1e6 * (best(steps) - base) / (steps - few)
 
 
 def main():
