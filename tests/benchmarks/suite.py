@@ -15,10 +15,14 @@ def need_shared():
         sys.exit()
 
 
+def read_instance(folder):
+    facts = json.loads((folder / "instance.json").read_text())
+    settings = {key: facts[key] for key in ("sigma", "delta", "zeta", "epsilon")}
+    return *read_problem(folder / "edges.csv", folder / "means.csv"), settings
+
+
 def instances():
     """Yield each instance's name, graph, means and the settings that go with it."""
     need_shared()
     for folder in sorted(path.parent for path in SHARED.glob("suite/*/instance.json")):
-        facts = json.loads((folder / "instance.json").read_text())
-        settings = {key: facts[key] for key in ("sigma", "delta", "zeta", "epsilon")}
-        yield folder.name, *read_problem(folder / "edges.csv", folder / "means.csv"), settings
+        yield folder.name, *read_instance(folder)

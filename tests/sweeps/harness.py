@@ -21,7 +21,7 @@ from sweeps.journal import JOURNAL, parse, whole_lines
 from sweeps.offline import stay_local
 from sweeps.tracking.store import KIND_TAG, open_client, runs_tagged
 
-PATIENCE = 600  # seconds; only a failing test waits this long
+PATIENCE = 300  # seconds; only a failing test waits this long
 LABELS, SEEDS = "abc", 30
 GRID = [
     "study=adhoc",

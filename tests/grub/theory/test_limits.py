@@ -9,7 +9,8 @@ from scipy import optimize
 
 from grub import Graph, InputError, TooLargeError, as_graph
 from grub.theory import NotConvergedError, allocation, limit, theory_columns
-from tests.benchmarks.bench_limit import SUITE, read_instance
+from tests.benchmarks.bench_limit import SUITE
+from tests.benchmarks.suite import read_instance
 
 
 def nearest_alternative(laplacian, means, shares, rival, epsilon, zeta):
