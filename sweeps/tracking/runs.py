@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, Run, RunTag
@@ -206,7 +207,13 @@ def _points(
     if counts > child.logged or (progress.complete and counts != child.logged):
         # A statistic that later trials made unknown must not keep its earlier value.
         lost = {key: math.nan for key in child.metrics if not key.startswith(CURVE)}
-        points = [Metric(key, value, now, step) for key, value in (lost | metrics).items()]
+        # A failed trial leaves the step as it was, and there only what changed is written.
+        held = child.metrics if step == child.logged[0] else {}
+        points = [
+            Metric(key, value, now, step)
+            for key, value in (lost | metrics).items()
+            if key not in held or not np.array_equal(value, held[key], equal_nan=True)
+        ]
     if progress.complete and (step > child.logged[0] or CURVE not in child.metrics):
         # MLflow cannot drop points, so the curve over more seeds takes a new name.
         key = f"{CURVE}_over_{step}_seeds" if CURVE in child.metrics else CURVE

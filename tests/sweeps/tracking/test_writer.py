@@ -86,6 +86,20 @@ def test_a_mean_that_a_budget_later_hides_does_not_stay(job):
     assert child.info.status == "FINISHED"
 
 
+@pytest.mark.parametrize("last", ["certified", "budget"])
+def test_a_failure_after_the_last_result_repeats_no_statistic(job, last):
+    add("a", [0, 1])
+    write(job, "FAILED", a=4)
+    add("a", [2], status=last)
+    write(job, "FAILED", a=4)
+    add("a", [3], status="failed")
+    write(job, "FAILED", a=4)
+    (child,) = runs(job.tracking_uri, "configuration")
+    assert (child.info.status, child.data.metrics["failed"]) == ("FAILED", 1)
+    assert [step for step, _ in history(job, "pulls_mean")] == [2, 3]
+    assert history(job, "finished") == [(2, 2), (3, 3)]
+
+
 def test_a_plan_that_drops_trials_gets_a_parent_of_its_own(job):
     add("a", [0, 1])
     add("b", [0, 1])
