@@ -25,6 +25,7 @@ from sweeps.tracking import store
 from sweeps.tracking.job import Job
 
 CURVE = "active_arms"
+_CURVE_SEEDS = f"{CURVE}_seeds"  # the finished trials behind each curve
 _KEY_TAG = "grub.sweep_key"  # a hash of the name, safe to put in a search
 _LONGEST_PARAM = 6000
 _NOTE = "For the comparison, open report.html under Artifacts. Each child run is one configuration."
@@ -214,9 +215,10 @@ def _points(
             for key, value in (lost | metrics).items()
             if key not in held or not np.array_equal(value, held[key], equal_nan=True)
         ]
-    if progress.complete and (step > child.logged[0] or CURVE not in child.metrics):
+    if progress.complete and step > child.metrics.get(_CURVE_SEEDS, 0):
         # MLflow cannot drop points, so the curve over more seeds takes a new name.
         key = f"{CURVE}_over_{step}_seeds" if CURVE in child.metrics else CURVE
         curve = zip(*active_curve(trials), strict=True)
         points += [Metric(key, float(active), now, int(pulls)) for pulls, active in curve]
+        points.append(Metric(_CURVE_SEEDS, step, now, step))
     return points

@@ -100,6 +100,17 @@ def test_a_failure_after_the_last_result_repeats_no_statistic(job, last):
     assert history(job, "finished") == [(2, 2), (3, 3)]
 
 
+def test_added_seeds_that_end_in_a_failure_still_get_their_curve(job):
+    add("a", [0, 1])
+    write(job, a=2)
+    add("a", [2])
+    write(job, "FAILED", a=4)
+    add("a", [3], status="failed")
+    write(job, "FAILED", a=4)
+    assert history(job, "active_arms_over_3_seeds")[-1:] == [(12, 1)]
+    assert history(job, "active_arms_seeds") == [(2, 2), (3, 3)]
+
+
 def test_a_plan_that_drops_trials_gets_a_parent_of_its_own(job):
     add("a", [0, 1])
     add("b", [0, 1])
